@@ -1,0 +1,17 @@
+"""Write the C source of the cffi extension, taking its declarations from the public header."""
+
+import re
+import sys
+from pathlib import Path
+
+from cffi import FFI
+
+header = (Path(__file__).parent.parent / "include" / "hsearch.h").read_text(encoding="utf-8")
+declarations = re.sub(r"#ifdef __cplusplus.*?#endif", "", header, flags=re.DOTALL)
+declarations = re.sub(r"^#.*", "", declarations, flags=re.MULTILINE)
+
+builder = FFI()
+builder.cdef(declarations)
+builder.cdef('extern "Python" int score_in_python(void *, const float *, int32_t, float *);')
+builder.set_source("_hsearch", '#include "hsearch.h"')
+builder.emit_c_code(sys.argv[1])

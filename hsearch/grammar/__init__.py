@@ -1,0 +1,1 @@
+"""Grammar files to one syntax tree, with source positions."""
