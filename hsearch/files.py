@@ -1,4 +1,4 @@
-"""Atomic writing, and the cache of tables that are slow to convert."""
+"""Reading text, atomic writing, and the cache of tables that are slow to convert."""
 
 import contextlib
 import hashlib
@@ -11,6 +11,17 @@ import numpy as np
 import platformdirs
 
 from hsearch.blob import Blob, unpack
+
+
+def read_text(path: Path, error_type: Callable[[str], Exception]) -> str:
+    """The text of a UTF-8 file, with plain newlines. Failures are raised as `error_type(message)`."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise error_type(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise error_type(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:
