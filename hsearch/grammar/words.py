@@ -1,0 +1,11 @@
+"""How the words of a grammar meet those of a vocabulary."""
+
+import unicodedata
+
+
+def fold(word: str) -> str:
+    """The key that spellings share if they differ only in case, apostrophe or Unicode composition."""
+    if word.isascii():
+        return word.lower()
+    # Case folding can undo a composition, so it goes between the two normal forms.
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold()).replace("’", "'")
