@@ -1,10 +1,30 @@
 set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${HSEARCH_WERROR}>:-Werror>)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c frontend/*.c scorers/*.c network/*.c search/*.c result/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c simd/*.c frontend/*.c scorers/*.c network/*.c search/*.c result/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS */*_kernels.c)
+list(REMOVE_ITEM sources ${kernels})
 add_library(hsearch STATIC ${sources})
 target_include_directories(hsearch PUBLIC include PRIVATE .)
 target_compile_options(hsearch PRIVATE ${warnings} -fvisibility=hidden)
 target_link_libraries(hsearch PUBLIC m)
+
+# The kernels are compiled once for each instruction set. simd/dispatch.c tests for the same features.
+function(add_kernels instruction_set)
+  set(target kernels_${instruction_set})
+  add_library(${target} OBJECT ${kernels})
+  target_include_directories(${target} PRIVATE include .)
+  target_compile_definitions(${target} PRIVATE HS_INSTRUCTION_SET=${instruction_set})
+  target_compile_options(${target} PRIVATE ${warnings} -fvisibility=hidden -ffp-contract=fast ${ARGN})
+  target_sources(hsearch PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+add_kernels(portable)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" HSEARCH_X86_64)
+if(HSEARCH_X86_64)
+  add_kernels(avx2 -mavx2 -mfma)
+  add_kernels(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vnni)
+endif()
 
 if(HSEARCH_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)

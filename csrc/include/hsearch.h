@@ -35,6 +35,9 @@ typedef struct {
 
 typedef enum { HS_SIMD_BEST, HS_SIMD_PORTABLE, HS_SIMD_AVX2, HS_SIMD_AVX512 } hs_simd;
 
+/* Whether this build can use the instruction set on this processor. The portable one is NEON on ARM. */
+bool hs_simd_available(hs_simd simd);
+
 /* ---- Scorers ---- */
 
 typedef struct {
@@ -49,7 +52,42 @@ typedef struct {
     void (*release)(void *payload);
 } hs_scorer;
 
+/* Fills in `scorer` for the Gaussian mixtures in a blob. Free it with scorer->release(scorer->payload).
+ * A frame's scores do not depend on the frames scored with it; multiples of 16 frames are fastest. */
+hs_status hs_gmm_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer, hs_error *error);
+
 /* ---- Front end ---- */
+
+/* Turns samples into features: feed, read what is ready, and at the end finish and read the rest. The
+ * features do not depend on how the samples or the reads are divided. */
+typedef struct hs_frontend hs_frontend;
+
+/* Which mean is taken from the cepstra. */
+typedef enum {
+    HS_NORMALIZE_NONE,
+    HS_NORMALIZE_UTTERANCE, /* that of the whole utterance, so no frame is ready before the finish */
+    HS_NORMALIZE_RUNNING    /* that of the last few seconds */
+} hs_normalization;
+
+hs_status hs_frontend_create(const void *blob, size_t size, hs_normalization normalization, hs_simd simd,
+                             hs_frontend **frontend, hs_error *error);
+void hs_frontend_destroy(hs_frontend *frontend);
+int32_t hs_frontend_feature_count(const hs_frontend *frontend);
+
+/* Takes mono samples at the model's rate, with a full scale of 1. After a failure it has taken none. */
+hs_status hs_frontend_feed(hs_frontend *frontend, const float *samples, size_t count, hs_error *error);
+
+/* Ends the utterance, which makes all its frames ready. Only a reset allows more samples. */
+hs_status hs_frontend_finish(hs_frontend *frontend, hs_error *error);
+
+/* The number of frames that can be read now. */
+size_t hs_frontend_ready(const hs_frontend *frontend);
+
+/* Moves up to `capacity` ready frames to features[capacity][feature_count], and returns their number. */
+size_t hs_frontend_read(hs_frontend *frontend, float *features, size_t capacity);
+
+/* Forgets everything that was fed. */
+void hs_frontend_reset(hs_frontend *frontend);
 
 /* ---- Search ---- */
 

@@ -1,9 +1,22 @@
 """The front end and the scorer of a Sphinx model folder."""
 
 import importlib.util
+import math
 from pathlib import Path
 
+import numpy as np
+
 from hsearch.errors import ModelError
+from hsearch.files import cached
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.models.sphinx import parameters
+from hsearch.models.sphinx.features import read_front_end
+from hsearch.models.sphinx.mdef import read_mdef
+from hsearch.models.sphinx.reader import blaming, require
+from hsearch.scorers.gmm import GmmScorer
+from hsearch.scorers.gmm_tables import Mixtures, make_tables
+
+_TIED_CLAMP = 96 * parameters.STEP
 
 
 def en_us_folder() -> Path:
@@ -12,3 +25,45 @@ def en_us_folder() -> Path:
     if package is None or package.origin is None:
         raise ModelError("the en-us model comes with the pocketsphinx package: pip install pocketsphinx")
     return Path(package.origin).parent / "model" / "en-us"
+
+
+def load_acoustics(folder: Path | str) -> tuple[FrontEnd, GmmScorer]:
+    """The front end and the scorer of the model in `folder`. The scorer's outputs are the senones."""
+    folder = Path(folder)
+    front_end = read_front_end(folder)
+    with blaming(folder):
+        sources = [folder / "mdef", folder / "means", folder / "variances", _weights_path(folder)]
+        scorer = GmmScorer(cached("sphinx-gmm-1", sources, lambda: make_tables(read_mixtures(folder))))
+        require(
+            scorer.feature_count == front_end.feature_count,
+            f"feat.params gives {front_end.feature_count} features, but means has {scorer.feature_count}",
+        )
+    return front_end, scorer
+
+
+def read_mixtures(folder: Path) -> Mixtures:
+    mdef = read_mdef(folder / "mdef")
+    means = parameters.read_means(folder / "means")
+    variances = parameters.read_variances(folder / "variances")
+    codebook_count, density_count, _ = means[0].shape
+    weights_path = _weights_path(folder)
+    if weights_path.name == "sendump":
+        weights = parameters.read_sendump(weights_path, mdef.senone_count, len(means), density_count)
+    else:
+        weights = parameters.read_mixture_weights(weights_path)
+
+    with blaming(folder):
+        require(len(weights) == mdef.senone_count, "mixture_weights and mdef differ in their senones")
+        if codebook_count == 1:
+            return Mixtures(means, variances, weights, np.zeros(mdef.senone_count, int), _TIED_CLAMP)
+        if codebook_count == len(mdef.phones):
+            return Mixtures(means, variances, weights, mdef.senone_phones(), _TIED_CLAMP)
+        require(
+            codebook_count == mdef.senone_count,
+            f"means has {codebook_count} codebooks: not one, nor one for each phone or senone of mdef",
+        )
+        return Mixtures(means, variances, weights, np.arange(mdef.senone_count), math.inf)
+
+
+def _weights_path(folder: Path) -> Path:
+    return folder / ("sendump" if (folder / "sendump").exists() else "mixture_weights")

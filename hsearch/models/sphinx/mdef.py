@@ -31,7 +31,7 @@ class Mdef:
     triphone_hmm: NDArray[np.int32]  # [triphone]
 
     def hmm_table(self) -> NDArray[np.int32]:
-        """The HMM for every [base][position][left][right], with Sphinx's fall-backs for unlisted triphones."""
+        """The HMM for every [base][position][left][right], with Sphinx's fall-backs resolved."""
         count = len(self.phones)
         listed = np.full((count, len(POSITIONS), count, count), -1, np.int32)
         listed[tuple(self.triphones.T)] = self.triphone_hmm

@@ -11,6 +11,10 @@ from hsearch.blob import Array
 from hsearch.errors import ModelError
 
 
+class _FileError(ModelError):
+    """Already names its file."""
+
+
 class Reader:
     """A position in a file's bytes. A field that is not there raises ValueError."""
 
@@ -48,13 +52,15 @@ def require(holds: object, otherwise: str) -> None:
 
 @contextlib.contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Turn an OSError or ValueError into a ModelError about this file."""
+    """Turn a failure to read or to make sense of this file into a ModelError that names it."""
     try:
         yield
+    except _FileError:
+        raise
     except OSError as error:
-        raise ModelError(f"cannot read {error.filename or path}: {error.strerror}") from error
-    except (ValueError, OverflowError) as error:
-        raise ModelError(f"cannot use {path}: {error}") from error
+        raise _FileError(f"cannot read {error.filename or path}: {error.strerror}") from error
+    except (ValueError, OverflowError, ModelError) as error:
+        raise _FileError(f"cannot use {path}: {error}") from error
 
 
 @contextlib.contextmanager

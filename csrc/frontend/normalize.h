@@ -1,0 +1,24 @@
+/* Mean normalization of cepstra[frame_count][cepstrum_count], in place. A frame whose first coefficient is
+ * negative is digital silence or close to it: it is normalized too, but stays out of the statistics. */
+#ifndef HS_FRONTEND_NORMALIZE_H
+#define HS_FRONTEND_NORMALIZE_H
+
+#include "frontend/tables.h"
+
+typedef struct {
+    double *mean;       /* [cepstrum] */
+    double *statistics; /* [cepstrum], scratch */
+    int frames_seen;
+} hs_normalizer;
+
+void hs_normalizer_reset(hs_normalizer *normalizer, const hs_frontend_tables *tables);
+
+/* Called once, with all the frames. */
+void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
+                            size_t frame_count);
+
+/* Called with each new run of frames. */
+void hs_normalize_running(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
+                          size_t frame_count);
+
+#endif

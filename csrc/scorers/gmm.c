@@ -1,0 +1,96 @@
+#include <stdlib.h>
+
+#include "base/blob.h"
+#include "base/error.h"
+#include "scorers/gmm_kernels.h"
+
+enum { MOST_DENSITIES = 4096, MOST_FEATURES = 1 << 16 };
+
+static bool sound_settings(const hs_gmm_settings *settings) {
+    return settings->feature_count > 0 && settings->feature_count <= MOST_FEATURES &&
+           settings->senone_count > 0 && settings->codebook_count > 0 && settings->stream_count > 0 &&
+           settings->stream_count <= HS_GMM_MAX_STREAMS && settings->density_count > 0 &&
+           settings->density_count <= MOST_DENSITIES && settings->density_count % HS_GMM_GROUP == 0;
+}
+
+static bool sound_streams(const hs_gmm *gmm) {
+    int64_t total_width = 0;
+    for (int stream = 0; stream < gmm->settings.stream_count; stream++) {
+        if (gmm->stream_widths[stream] <= 0) return false;
+        total_width += gmm->stream_widths[stream];
+    }
+    return total_width == gmm->settings.feature_count;
+}
+
+static bool sound_strip(hs_gmm_strip strip, int32_t senone_count) {
+    return strip.first >= 0 && strip.count >= 0 && strip.count <= HS_MAX_LANES &&
+           strip.first <= senone_count - strip.count;
+}
+
+static bool sound_panels(const hs_gmm *gmm) {
+    for (const hs_gmm_panel *panel = gmm->panels; panel < gmm->panels + gmm->panel_count; panel++)
+        if (panel->codebook < 0 || panel->codebook >= gmm->settings.codebook_count ||
+            !sound_strip(panel->strips[0], gmm->settings.senone_count) ||
+            !sound_strip(panel->strips[1], gmm->settings.senone_count))
+            return false;
+    return true;
+}
+
+static hs_status read_tables(hs_gmm *gmm, const void *bytes, size_t size, hs_error *error) {
+    hs_blob blob = hs_blob_open(bytes, size, error);
+    const hs_gmm_settings *settings = hs_blob_sized_array(&blob, "gmm", sizeof *settings, 1);
+    if (!hs_blob_require(&blob, settings && sound_settings(settings), "mixture settings")) return blob.status;
+
+    size_t codebook_size = (size_t)settings->stream_count * settings->density_count;
+    size_t group_count = (size_t)settings->codebook_count * settings->density_count / HS_GMM_GROUP;
+    gmm->settings = *settings;
+    gmm->stream_widths = hs_blob_sized_array(&blob, "stream_widths", sizeof(int32_t), settings->stream_count);
+    gmm->base_costs =
+        hs_blob_sized_array(&blob, "base_costs", sizeof(float), settings->codebook_count * codebook_size);
+    gmm->dimensions = hs_blob_sized_array(&blob, "dimensions", sizeof(hs_gmm_dimension),
+                                          group_count * settings->feature_count);
+    gmm->panels = hs_blob_array(&blob, "panels", sizeof(hs_gmm_panel), &gmm->panel_count);
+    gmm->weights = hs_blob_sized_array(&blob, "weights", sizeof(uint32_t[HS_MAX_LANES]),
+                                       gmm->panel_count * codebook_size);
+    if (blob.status == HS_OK) hs_blob_require(&blob, sound_streams(gmm), "stream_widths");
+    if (blob.status == HS_OK) hs_blob_require(&blob, sound_panels(gmm), "panels");
+    return blob.status;
+}
+
+static void release(void *payload) {
+    hs_gmm *gmm = payload;
+    if (!gmm) return;
+    free(gmm->columns);
+    free(gmm->ranks);
+    free(gmm);
+}
+
+hs_status hs_gmm_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer,
+                             hs_error *error) {
+    hs_gmm tables;
+    hs_status status = hs_simd_resolve(&simd, error);
+    if (status == HS_OK) status = read_tables(&tables, blob, size, error);
+    if (status != HS_OK) return status;
+
+    hs_gmm *gmm = malloc(sizeof *gmm);
+    if (!gmm) return hs_fail_memory(error);
+    *gmm = tables;
+    const hs_gmm_settings *settings = &gmm->settings;
+    size_t vector_size = sizeof(float[HS_MAX_LANES]);
+    gmm->columns = hs_simd_allocate(settings->feature_count * vector_size);
+    gmm->ranks =
+        hs_simd_allocate(vector_size * HS_GMM_TOP * settings->stream_count * settings->codebook_count);
+    if (!gmm->columns || !gmm->ranks) {
+        release(gmm);
+        return hs_fail_memory(error);
+    }
+    *scorer = (hs_scorer){
+        .size = sizeof *scorer,
+        .payload = gmm,
+        .feature_count = settings->feature_count,
+        .output_count = settings->senone_count,
+        .score = HS_CHOOSE_KERNELS(hs_gmm_kernels, simd)->score,
+        .release = release,
+    };
+    return HS_OK;
+}

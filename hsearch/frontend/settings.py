@@ -1,0 +1,82 @@
+"""What a model may choose about its cepstra."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from hsearch.errors import ModelError
+
+
+@dataclass(frozen=True, kw_only=True)
+class MfccSettings:
+    """Times are in seconds and frequencies in hertz. The defaults are those of Sphinx."""
+
+    rate: int = 16000
+    frame_rate: float = 100
+    window_length: float = 0.025625
+    fft_size: int = 0  # 0 for the least power of two that holds the window
+    preemphasis: float = 0.97
+    dither: bool = False
+    remove_dc: bool = False
+
+    filter_count: int = 40
+    lowest_frequency: float = 133.33334
+    highest_frequency: float = 6855.4976
+    round_filters: bool = True  # move their corners to the nearest bins
+    unit_area: bool = True
+    double_bandwidth: bool = False
+    remove_noise: bool = False
+
+    cepstrum_count: int = 13
+    transform: Literal["legacy", "dct", "htk"] = "legacy"
+    lifter: int = 0
+    log_energy: bool = False  # the log energy of the windowed frame replaces coefficient 0
+
+    normalization: Literal["utterance", "running", "none"] = "running"
+    normalize_variance: bool = False
+    initial_mean: tuple[float, ...] = (40, 3, -1)  # where a running mean starts; the rest are 0
+
+    def __post_init__(self) -> None:
+        _require(0 < self.frame_rate <= self.rate, "the frame rate must lie between 0 and the sample rate")
+        _require(0 < self.window_length * self.rate <= 65536, "a window must have at most 65536 samples")
+        _require(max(self.hop, 2) <= self.window_size, "a window must be at least as long as the frame step")
+        _require(
+            self.window_size <= self.padded_size <= 65536 and self.padded_size.bit_count() == 1,
+            "the FFT size must be a power of two that holds the window",
+        )
+        _require(0 <= self.preemphasis <= 1, "the pre-emphasis must lie between 0 and 1")
+        _require(
+            0 <= self.lowest_frequency < self.highest_frequency <= self.rate / 2 + 1,
+            "the filters must lie between 0 Hz and half the sample rate",
+        )
+        _require(
+            0 < self.cepstrum_count <= self.filter_count <= self.padded_size // 2,
+            "there must be no more cepstra than filters, and no more filters than bins",
+        )
+        _require(self.transform in ("legacy", "dct", "htk"), f"there is no transform '{self.transform}'")
+        _require(
+            self.normalization in ("utterance", "running", "none"),
+            f"there is no normalization '{self.normalization}'",
+        )
+        _require(
+            self.normalization == "utterance" or not self.normalize_variance,
+            "variance normalization needs the whole utterance",
+        )
+        _require(all(map(math.isfinite, self.initial_mean)), "the initial mean must be finite")
+
+    @property
+    def window_size(self) -> int:
+        return int(self.window_length * self.rate + 0.5)
+
+    @property
+    def hop(self) -> int:
+        return int(self.rate / self.frame_rate + 0.5)
+
+    @property
+    def padded_size(self) -> int:
+        return self.fft_size or max(16, 1 << (self.window_size - 1).bit_length())
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ModelError(otherwise)

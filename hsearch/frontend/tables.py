@@ -1,0 +1,83 @@
+"""The tables that drive the C front end; csrc/frontend/tables.h gives their layout."""
+
+import numpy as np
+
+from hsearch.blob import Array, Blob, pack
+from hsearch.frontend.settings import MfccSettings
+from hsearch.simd import MAX_LANES
+
+_GAIN_SMOOTHING_REACH = 4
+
+
+def make_tables(settings: MfccSettings, projection: Array) -> Blob:
+    size = settings.padded_size
+    filters, smoothing, transform = _mel_filters(settings), _gain_smoothing(settings), _cosines(settings)
+    if settings.log_energy:  # by Parseval's theorem, one more filter, and a flat one
+        filters = np.vstack([filters, np.r_[1, np.full(size // 2 - 1, 2)] / size])
+        smoothing, transform = np.pad(smoothing, (0, 1)), np.pad(transform, [(0, 1), (0, 0)])
+        transform[:, 0] = 0
+        smoothing[-1, -1] = transform[-1, 0] = 1
+
+    feature_count, span, cepstrum_count = projection.shape
+    sizes = (settings.window_size, settings.hop, size, len(filters), cepstrum_count, feature_count, span // 2)
+    switches = (settings.dither, settings.remove_dc, settings.remove_noise, settings.normalize_variance)
+    used = filters > 0
+    bins = np.column_stack([used.argmax(axis=1), size // 2 - used[:, ::-1].argmax(axis=1)])
+    return pack(
+        {
+            "frontend": np.array([(sizes, switches, settings.preemphasis)], "7i4, 4i4, f4"),
+            "window": np.pad(np.hamming(settings.window_size), (0, size - settings.window_size)).astype("f4"),
+            "twiddles": np.exp(-2j * np.pi * np.arange(size) / size).astype(np.complex64),
+            "bit_reversal": np.arange(size // 2, dtype="i4").reshape([2] * (size.bit_length() - 2)).T.ravel(),
+            "filters": filters.astype("f4"),
+            "filter_bins": bins.astype("i4"),
+            "gain_smoothing": _matrix(smoothing),
+            "cosine_transform": _matrix(transform),
+            "initial_mean": np.array((*settings.initial_mean, *[0] * cepstrum_count)[:cepstrum_count], "f4"),
+            "projection": _matrix(projection.reshape(feature_count, -1).T),
+        }
+    )
+
+
+def _matrix(values: Array) -> Array:
+    return np.pad(values, [(0, 0), (0, -values.shape[1] % MAX_LANES)]).astype(np.float32)
+
+
+def _mel_filters(settings: MfccSettings) -> Array:
+    """Triangles as [filter][bin]."""
+    count, half_width = settings.filter_count, 2 if settings.double_bandwidth else 1
+    lowest, highest = np.log1p(np.array([settings.lowest_frequency, settings.highest_frequency]) / 700)
+    steps = np.arange(1 - half_width, count + 1 + half_width) / (count + 1)
+    corners = 700 * np.expm1(lowest + (highest - lowest) * steps)[:, None]
+    bin_width = settings.rate / settings.padded_size
+    if settings.round_filters:
+        corners = np.floor(corners / bin_width + 0.5) * bin_width
+    left, centre, right = (corners[side * half_width :][:count] for side in range(3))
+
+    frequencies = np.arange(settings.padded_size // 2) * bin_width
+    tiny = bin_width * 1e-9  # rounding can merge corners; such a side is then a step
+    rising = 1 - (centre - frequencies) / np.maximum(centre - left, tiny)
+    falling = 1 - (frequencies - centre) / np.maximum(right - centre, tiny)
+    heights = 2 / np.maximum(right - left, bin_width) if settings.unit_area else 1
+    return np.asarray(np.maximum(np.minimum(rising, falling), 0) * heights)
+
+
+def _gain_smoothing(settings: MfccSettings) -> Array:
+    """Noise removal gives each filter the mean gain of those around it."""
+    filters = np.arange(settings.filter_count)
+    near = abs(filters[:, None] - filters) <= _GAIN_SMOOTHING_REACH
+    return np.asarray(near / near.sum(axis=0))
+
+
+def _cosines(settings: MfccSettings) -> Array:
+    """The cosine transform and the lifter as [filter][cepstrum]."""
+    count, orders = settings.filter_count, np.arange(settings.cepstrum_count)
+    cosines = np.cos(np.pi * np.outer(np.arange(count) + 0.5, orders) / count)
+    cosines *= 1 / count if settings.transform == "legacy" else np.sqrt(2 / count)
+    if settings.transform == "legacy":
+        cosines[0] /= 2
+    if settings.transform == "dct":
+        cosines[:, 0] /= np.sqrt(2)
+    if settings.lifter > 0:
+        cosines *= 1 + settings.lifter // 2 * np.sin(np.pi * orders / settings.lifter)
+    return np.asarray(cosines)

@@ -1,0 +1,89 @@
+"""The front end that a Sphinx model's `feat.params` and `feature_transform` describe."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.projections import four_streams, statics, with_accelerations
+from hsearch.frontend.settings import MfccSettings
+from hsearch.models.sphinx.parameters import read_feature_transform
+from hsearch.models.sphinx.reader import reading, require
+
+_SWITCH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}.__getitem__
+_NORMALIZATIONS = {
+    "batch": "utterance",
+    "current": "utterance",
+    "live": "running",
+    "prior": "running",
+    "none": "none",
+}
+_SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "-samprate": ("rate", lambda text: round(float(text))),
+    "-frate": ("frame_rate", float),
+    "-wlen": ("window_length", float),
+    "-nfft": ("fft_size", int),
+    "-alpha": ("preemphasis", float),
+    "-dither": ("dither", _SWITCH),
+    "-remove_dc": ("remove_dc", _SWITCH),
+    "-nfilt": ("filter_count", int),
+    "-lowerf": ("lowest_frequency", float),
+    "-upperf": ("highest_frequency", float),
+    "-round_filters": ("round_filters", _SWITCH),
+    "-unit_area": ("unit_area", _SWITCH),
+    "-doublebw": ("double_bandwidth", _SWITCH),
+    "-remove_noise": ("remove_noise", _SWITCH),
+    "-ncep": ("cepstrum_count", int),
+    "-transform": ("transform", str),
+    "-lifter": ("lifter", int),
+    "-cmn": ("normalization", _NORMALIZATIONS.__getitem__),
+    "-varnorm": ("normalize_variance", _SWITCH),
+    "-cmninit": ("initial_mean", lambda text: tuple(map(float, text.split(",")))),
+}
+_PROJECTIONS = {"1s_c_d_dd": with_accelerations, "s2_4x": four_streams, "1s_c": statics}
+
+# Options that would change the features, with the one value of each that hsearch implements.
+_FIXED = {"-agc": "none", "-logspec": "no", "-smoothspec": "no", "-warp_params": None}
+
+
+def read_front_end(folder: Path) -> FrontEnd:
+    with reading(folder / "feat.params") as file:
+        lines = file.content.decode().splitlines()
+        words = [word for line in lines for word in line.partition("#")[0].split()]
+        paired = len(words) % 2 == 0 and all(name.startswith("-") for name in words[::2])
+        require(paired, "it must hold pairs of a -name and a value")
+        options = dict(zip(words[::2], words[1::2], strict=True))
+        settings = _settings(options)
+        return FrontEnd(settings, _projection(options, settings.cepstrum_count, folder / "feature_transform"))
+
+
+def _settings(options: dict[str, str]) -> MfccSettings:
+    fields = {}
+    for option, text in options.items():
+        require(_FIXED.get(option, text) == text, f"{option} {text} is not supported")
+        if option in _SETTINGS:
+            name, parse = _SETTINGS[option]
+            try:
+                fields[name] = parse(text)
+            except (KeyError, ValueError):
+                raise ValueError(f"{option} cannot be '{text}'") from None
+    return MfccSettings(**fields)
+
+
+def _projection(options: dict[str, str], cepstrum_count: int, transform_path: Path) -> Array:
+    kind = options.get("-feat", "1s_c_d_dd")
+    require(kind in _PROJECTIONS, f"-feat {kind} is not supported, only {', '.join(_PROJECTIONS)}")
+    projection = _PROJECTIONS[kind](cepstrum_count)
+    if transform_path.exists():
+        transform = read_feature_transform(transform_path)[: int(options.get("-ldadim", 0)) or None]
+        require(transform.shape[1] == len(projection), f"its features do not fit {transform_path.name}")
+        projection = np.tensordot(transform, projection, axes=1)
+    if "-svspec" in options:
+        spans = [item.split("-") for item in options["-svspec"].replace("/", ",").split(",")]
+        inside = all(int(span[0]) <= int(span[-1]) < len(projection) for span in spans)
+        require(inside, f"-svspec must choose among {len(projection)} features")
+        projection = np.concatenate([projection[int(span[0]) : int(span[-1]) + 1] for span in spans])
+    return projection

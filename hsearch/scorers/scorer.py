@@ -1,0 +1,53 @@
+"""What the search needs from any scorer."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hsearch.errors import HsearchError, InputError
+from hsearch.native import ffi
+
+
+class Attachment:
+    """A scorer as one decoder uses it. `pointer` is an `hs_scorer *`, valid while this object lives."""
+
+    def __init__(self, pointer: Any, *kept_alive: object) -> None:
+        self.pointer = pointer
+        self._kept_alive = kept_alive
+
+    def reraise(self) -> None:
+        """After the scorer has reported a failure, raise the Python exception behind it, if there is one."""
+
+
+class Scorer(ABC):
+    """Gives each frame of features a natural-log score for each output. Decoders may share one."""
+
+    feature_count: int
+    """0 if any will do; whoever calls the scorer then sets `pointer.feature_count` of its attachment."""
+
+    output_count: int
+
+    @abstractmethod
+    def attach(self, exact: bool = False) -> Attachment:
+        """Make the scratch memory for one decoder. `exact` forbids approximations."""
+
+    def __call__(self, features: ArrayLike, *, exact: bool = False) -> NDArray[np.float32]:
+        """Score a matrix of frames × features."""
+        frames = np.require(features, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
+        if frames.ndim != 2 or self.feature_count not in (0, frames.shape[1]):
+            raise InputError(
+                f"the scorer takes frames × {self.feature_count or 'features'}, not {frames.shape}"
+            )
+        if not np.isfinite(frames).all():
+            raise InputError("the features hold NaN or infinity")
+        scores = np.empty((len(frames), self.output_count), np.float32)
+        attachment = self.attach(exact)
+        scorer = attachment.pointer
+        scorer.feature_count = frames.shape[1]
+        source, target = ffi.from_buffer("float[]", frames), ffi.from_buffer("float[]", scores)
+        if len(frames) and scorer.score(scorer.payload, source, len(frames), target):
+            attachment.reraise()
+            raise HsearchError("the scorer reported a failure")
+        return scores
