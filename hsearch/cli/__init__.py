@@ -1,0 +1,1 @@
+"""The command line. Commands import the library inside `run`, so each pays only for what it uses."""

@@ -1,0 +1,73 @@
+"""Find the best path through a grammar for each recording or score matrix."""
+
+import argparse
+
+from hsearch.cli import console, options
+from hsearch.cli.console import Exit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_grammar_arguments(parser)
+    parser.add_argument(
+        "inputs",
+        metavar="INPUT",
+        nargs="+",
+        help="an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON Lines, with slots and the timed tree")
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=options.positive_integer,
+        default=1,
+        help="decode on N threads; results keep the order of the inputs",
+    )
+    search = parser.add_argument_group("search")
+    search.add_argument(
+        "--beam",
+        metavar="B",
+        type=options.positive_number,
+        help="drop paths this far below the best, in natural logs; wider is slower and more accurate",
+    )
+    search.add_argument(
+        "--max-active",
+        metavar="N",
+        type=options.positive_integer,
+        help="keep at most N instances a frame; more is slower and more accurate",
+    )
+    search.add_argument("--exact", action="store_true", help="no pruning or approximation; slowest")
+    search.add_argument(
+        "--reject",
+        metavar="THRESHOLD",
+        type=float,
+        choices=[0],
+        help="only 0, no rejection, is supported",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch import Decoder
+    from hsearch.batch import decode_batch
+    from hsearch.inputs import Inputs
+
+    decoder = Decoder(
+        arguments.grammar,
+        arguments.model,
+        beam=arguments.beam,
+        max_active=arguments.max_active,
+        exact=arguments.exact,
+    )
+    for name, file in arguments.lists:
+        decoder.set_list(name, file)
+
+    inputs = Inputs(arguments.inputs)
+    status = Exit.OK
+    for name, result in console.with_progress(decode_batch(decoder, inputs, arguments.jobs), len(inputs)):
+        if result.status == "error":
+            console.complain(f"{name}: {result.to_dict()['error']}")
+            status = Exit.BAD_INPUT
+        if arguments.json:
+            console.emit_json({"id": name, **result.to_dict()})
+        elif result.status != "error":
+            console.emit(f"{name} {result.text}" if result.text else name)
+    return status

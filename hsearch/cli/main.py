@@ -1,0 +1,48 @@
+"""The `hsearch` program: chooses a command, and turns its errors into messages and exit statuses."""
+
+import argparse
+import os
+import warnings
+from collections.abc import Sequence
+
+from hsearch.cli import console, decode, score
+from hsearch.cli.console import Exit
+from hsearch.errors import HsearchError, InputError
+
+# A command is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
+COMMANDS = {"decode": decode, "score": score}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # OpenBLAS starts a spinning thread a core when NumPy loads, and decoding uses none of them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    console.use_utf8()
+    try:
+        arguments = _parse(argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: console.warn(message)
+            return int(COMMANDS[arguments.command].run(arguments))
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        return Exit.CLOSED_PIPE
+    except (HsearchError, OSError) as error:
+        console.complain(error)
+        return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BAD_SETUP
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        console.emit(f"hsearch {version('hsearch')}")
+        parser.exit()
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="hsearch", description="A generalized hierarchical search decoder.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, command in COMMANDS.items():
+        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    return parser.parse_args(argv)
