@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parent.parent.parent / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real speech and other tools' files that may lie beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("there is no ../shared folder with real data")
+    return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HSEARCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
