@@ -1,6 +1,7 @@
 """The statements of a file, and of the files that it includes, to one syntax tree."""
 
 import itertools
+import math
 from pathlib import Path
 
 from hsearch.errors import GrammarError, Place
@@ -10,6 +11,8 @@ from hsearch.grammar.checks import check_depth, check_meaning, repeated
 from hsearch.grammar.limits import MAX_LEVELS, MAX_NESTING
 from hsearch.grammar.statements import Statement
 from hsearch.grammar.tokens import Source
+
+_Name = tuple[type, syntax.Level | None, str]  # the kind of statement, its scope, and what it defines
 
 
 def assemble_text(text: str, folder: Path) -> syntax.Syntax:
@@ -32,8 +35,8 @@ class _Assembly:
         self._files: dict[Path, list[Statement]] = {}
         self._open_files: list[Path] = []
         self._included: set[tuple[Path, syntax.Level]] = set()
-        # What each name stands for in its scope, and how many includes deep that was said.
-        self._defined: dict[tuple[type, syntax.Level | None, str], tuple[statements.Named, int]] = {}
+        self._definitions: dict[tuple[_Name, str | None], statements.Named] = {}
+        self._include_depths: dict[_Name, int] = {}
 
     def finish(self) -> syntax.Syntax:
         self.tree.levels = self._ordered_levels()
@@ -82,18 +85,18 @@ class _Assembly:
     def _takes_effect(self, statement: statements.Named, level: syntax.Level) -> bool:
         """A second definition is an error, but a start or setting overrides those of included files."""
         is_global = isinstance(statement, statements.Start | statements.List | statements.Level)
-        key = (type(statement), None if is_global else level, statement.name)
-        depth = len(self._open_files)
-        if key in self._defined:
-            earlier, earlier_depth = self._defined[key]
+        name = (type(statement), None if is_global else level, statement.name)
+        once_a_file = isinstance(statement, statements.Start | statements.Setting | statements.Level)
+        key = (name, statement.place.path if once_a_file else None)
+        if earlier := self._definitions.get(key):
             if earlier is statement:  # its file is included in two levels
                 return False
-            may_repeat = isinstance(statement, statements.Start | statements.Setting | statements.Level)
-            if earlier.place.path == statement.place.path or not may_repeat:
-                raise repeated(_title(statement), statement.place, earlier.place)
-            if depth >= earlier_depth and not isinstance(statement, statements.Level):
+            raise repeated(_title(statement), statement.place, earlier.place)
+        self._definitions[key] = statement
+        if isinstance(statement, statements.Start | statements.Setting):
+            if self._include_depths.get(name, math.inf) <= len(self._open_files):
                 return False
-        self._defined[key] = statement, depth
+            self._include_depths[name] = len(self._open_files)
         return True
 
     def _define(self, statement: statements.Named, level: syntax.Level) -> None:

@@ -6,7 +6,7 @@ from hsearch.errors import GrammarError
 from hsearch.grammar import literals, syntax
 from hsearch.grammar.limits import MAX_ANY_ORDER, MAX_COUNT, MAX_OPEN_COUNT_NESTING
 from hsearch.grammar.syntax import Expression
-from hsearch.grammar.tokens import Token
+from hsearch.grammar.tokens import Token, phrases
 
 _EVEN_ODDS = 0.5
 
@@ -26,7 +26,8 @@ class Final(NamedTuple):
 
 
 class ExpressionBuilder:
-    def choice(self, *options: Option) -> Expression:
+    def choice(self, *runs: list[Option]) -> Expression:
+        options = [option for run in runs for option in run]
         first_weight, first = options[0]
         if len(options) == 1 and first_weight is None:
             return first
@@ -45,11 +46,17 @@ class ExpressionBuilder:
         total = sum(weights)
         return syntax.Choice([(w / total, body) for w, (_, body) in zip(weights, options, strict=True)])
 
-    def option(self, weight: Token | None, *parts: Expression | Token) -> Option:
+    def phrases(self, run: Token) -> list[Option]:
+        return [
+            (weight, self.valued(self.sequence(*words), value) if value else self.sequence(*words))
+            for weight, words, value in phrases(run)
+        ]
+
+    def option(self, weight: Token | None, *parts: Expression | Token) -> list[Option]:
         """`parts` are the items with an `&` between each two."""
         items = cast(list[Expression], list(parts[::2]))
         if len(items) == 1:
-            return weight, items[0]
+            return [(weight, items[0])]
         place = cast(Token, parts[1]).place
         if len(items) > MAX_ANY_ORDER:
             raise GrammarError(
@@ -57,7 +64,7 @@ class ExpressionBuilder:
                 place,
                 "use a loop over a choice, as in (a | b | c)+",
             )
-        return weight, syntax.AnyOrder(items, place)
+        return [(weight, syntax.AnyOrder(items, place))]
 
     def sequence(self, *items: Expression) -> Expression:
         return items[0] if len(items) == 1 else syntax.Sequence(list(items))

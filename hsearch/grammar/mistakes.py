@@ -55,7 +55,7 @@ def explain(tokens: list[Token], index: int, expected: set[str]) -> GrammarError
         _missing_part(statement, expected)
         or _unbalanced(statement, opened)
         or _missing_semicolon(statement, expected)
-        or _unexpected(statement, opened)
+        or _unexpected(statement, expected)
     )
 
 
@@ -139,11 +139,15 @@ def _opens_statement(statement: list[Token], token: Token) -> bool:
     return token.text in STATEMENT_KEYWORDS or any(other.text == "when" for other in following)
 
 
-def _unexpected(statement: list[Token], opened: list[Token]) -> GrammarError:
+def _unexpected(statement: list[Token], expected: set[str]) -> GrammarError:
     first, token = statement[0], statement[-1]
     types = [other.type for other in statement[:-1]]
     if token is first and token.type == ";":
         fix = "remove it; only statements end with ';', and a level does not"
+    elif token.text.startswith(("//", "/*")):
+        fix = "a comment starts with '#'"
+    elif expected == {"STRING"}:
+        fix = "put the file's name in double quotes"
     elif "=" in types and first.type != "class":
         after_value = (
             "a value ends its alternative; put 'E -> value' in brackets, and quote a value with spaces"
@@ -153,7 +157,7 @@ def _unexpected(statement: list[Token], opened: list[Token]) -> GrammarError:
         fix = "a context has one '_', and '=' or a weight after it, as in 'a when b _ c = …;'"
     elif first.type != "WORD" and first.text in _FORMS:
         fix = f"the form is '{_FORMS[first.text]}'"
-    elif len(opened) > 1 or "->" in types or token.type == "->":
+    elif "->" in types or expected & {"->", "final"}:
         fix = "a graph holds arcs, as in '0 -> 1 a /0.5/;', and final nodes, as in 'final 1;'"
     else:
         fix = suggest(

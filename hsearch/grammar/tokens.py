@@ -3,10 +3,12 @@
 import bisect
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from hsearch.errors import GrammarError, Place
+from hsearch.grammar.syntax import Symbol
 
 END = "$END"
 QUOTE_IT = "put the symbol in double quotes"
@@ -19,20 +21,31 @@ STATEMENT_KEYWORDS = {
 
 # `\w` lacks marks, so a word takes all that is not ASCII, and `_check_letters` has the last say.
 _WORD = r"(?:[^\s\x00-&(-/:-@\[-^`{-\x7f]++|-(?!>))++"
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_WEIGHT = r"/[^/\n;|]*+/"
+# Long lists are made of such options. Taking a run of them as one token spares the parser most of its work.
+_PHRASE = re.compile(
+    rf"""\| \s*+ ({_WEIGHT})?+ \s*+
+    ( (?: (?!SELF|_) (?:[\w'’]++|-(?!>))++ \s*+ )++ )
+    (?: -> \s*+ ({_STRING} | [0-9]++(?:\.[0-9]++)?+) \s*+ )?+ (?=\|)""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r'\\(["\\])')
+_UNSPACED = re.compile(r"\S+")
 _TOKEN = re.compile(
     rf"""(?:\s++|\#[^\n]*+)*+(?:
       (?P<DECIMAL>    -?[0-9]*+\.[0-9]++(?:[eE][-+]?[0-9]+)? | -?[0-9]++[eE]\+[0-9]+ )
     | (?P<COMBINER>   (?:sum|product|join)(?=\() )
     | (?P<reserved>   ngram(?=\() | (?:SELF|_)(?!{_WORD}) )
     | (?P<WORD>       {_WORD} )
-    | (?P<STRING>     "(?:[^"\\\n]++|\\.)*+" )
-    | (?P<WEIGHT>     /[^/\n;|]*+/ )
+    | (?P<STRING>     {_STRING} )
+    | (?P<WEIGHT>     {_WEIGHT} )
     | (?P<COUNT>      \{{\s*[0-9]+\s*(?:,\s*[0-9]*\s*)?\}} )
     | (?P<HELPER>     <{_WORD}> )
     | (?P<LIST_CALL>  \${_WORD} )
     | (?P<CLASS_NAME> @{_WORD} )
     | (?P<sign>       -> | [|;=()\[\]{{}}:&+*^] )
-    | (?P<stray>      . | \Z )
+    | (?P<stray>      . )
     )""",
     re.VERBOSE,
 )
@@ -83,27 +96,51 @@ class Token:
         if self.type == "WORD":
             return self.text
         if self.type == "STRING":
-            return re.sub(r'\\(["\\])', r"\1", self.text[1:-1])
+            return _ESCAPE.sub(r"\1", self.text[1:-1]) if "\\" in self.text else self.text[1:-1]
         return self.text.strip("<>$@")
 
 
 def tokenize(source: Source) -> list[Token]:
     """The last token is END."""
     tokens = []
-    for match in _TOKEN.finditer(source.text):
+    offset = 0
+    while match := _TOKEN.match(source.text, offset):
         kind = match.lastgroup or ""
-        text = match[kind]
+        text, offset = match[kind], match.end()
         token = Token(text if kind in ("sign", "reserved") else kind, text, match.start(kind), source)
         if kind == "stray":
-            if not text:
-                break
             raise _stray(source, token.offset)
-        if not text.isascii() and kind not in ("STRING", "WEIGHT", "COUNT"):
+        if text == "|":
+            for phrase in _phrases_from(token):
+                token.type, offset = "PHRASES", phrase.end()
+        elif not text.isascii() and kind not in ("STRING", "WEIGHT", "COUNT"):
             _check_letters(token)
         tokens.append(token)
     tokens.append(Token(END, "", tokens[-1].offset + len(tokens[-1].text) if tokens else 0, source))
     _mark_keywords(tokens)
     return tokens
+
+
+def phrases(run: Token) -> Iterator[tuple[Token | None, list[Symbol], Token | None]]:
+    """The weight, words and value of each option in a PHRASES token."""
+    source = run.source
+    for phrase in _phrases_from(run):
+        weight, _, value = phrase.groups()
+        words = _UNSPACED.finditer(source.text, *phrase.span(2))
+        yield (
+            Token("WEIGHT", weight, phrase.start(1), source) if weight else None,
+            [Symbol(word[0], source.place(word.start())) for word in words],
+            Token("STRING" if value[0] == '"' else "DECIMAL", value, phrase.start(3), source)
+            if value
+            else None,
+        )
+
+
+def _phrases_from(bar: Token) -> Iterator[re.Match[str]]:
+    offset = bar.offset
+    while phrase := _PHRASE.match(bar.source.text, offset):
+        yield phrase
+        offset = phrase.end()
 
 
 def _check_letters(token: Token) -> None:
