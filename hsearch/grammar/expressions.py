@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, cast
 
 from hsearch.errors import GrammarError
 from hsearch.grammar import literals, syntax
-from hsearch.grammar.limits import MAX_ANY_ORDER, MAX_COUNT, MAX_OPEN_COUNT_NESTING
+from hsearch.grammar.limits import MAX_ANY_ORDER, MAX_COPIES, MAX_COUNT
 from hsearch.grammar.syntax import Expression
 from hsearch.grammar.tokens import Token, phrases
 
@@ -145,7 +145,7 @@ def _at_least(body: Expression, least: int, count: Token) -> Expression:
     if least < 2:
         return loop
     nodes = syntax.walk(body)
-    if len(nodes) > len(set(nodes)) << MAX_OPEN_COUNT_NESTING:
+    if len(nodes) > len(set(nodes)) * MAX_COPIES:
         raise GrammarError("too many counts without an upper end lie inside this one", count.place, "use '+'")
     return syntax.Sequence(
         [body if least == 2 else syntax.Count(body, least - 1, least - 1, count.place), loop]

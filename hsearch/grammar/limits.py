@@ -5,4 +5,4 @@ MAX_COUNT = 10_000
 MAX_ANY_ORDER = 12  # n items take 2**n states
 MAX_CONTEXT_WIDTH = 16
 MAX_LEVELS = 64
-MAX_OPEN_COUNT_NESTING = 8  # `E{2,}` holds E twice, so each nesting doubles it
+MAX_COPIES = 256  # of a node, on average: `E{2,}` holds E twice, so nesting it doubles them

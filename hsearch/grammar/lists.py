@@ -21,7 +21,7 @@ _ENTRY_FORMS = "a str, (text, value) or (text, value, weight)"
 
 @dataclass
 class Entries:
-    """Parallel lists. Texts are stripped and not empty; weights are as given, 1 by default, and not all 0."""
+    """Parallel lists. Texts are words with single spaces between; weights are as given, and not all 0."""
 
     texts: list[str] = field(default_factory=list)
     values: list[Value | None] = field(default_factory=list)
@@ -33,7 +33,7 @@ def read_list(path: str | os.PathLike[str]) -> Entries:
     content = read_text(Path(path), GrammarError)
     lines = content.split("\n")
     if "\t" not in content:
-        return _plain(list(filter(None, map(str.strip, lines))))
+        return _plain(list(filter(None, map(_tidy, lines))))
     entries = Entries()
     for number, line in enumerate(map(str.rstrip, lines), 1):
         if line:
@@ -52,7 +52,7 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise TypeError(f"a list is a collection of entries, such as ['Ada Lovelace'], not {items!r:.60}")
     listed = list(items.items() if isinstance(items, Mapping) else items)
-    texts = [item.strip() for item in listed if isinstance(item, str)]
+    texts = [_tidy(item) for item in listed if isinstance(item, str)]
     if len(texts) == len(listed) and all(texts):
         return _plain(texts)
     entries = Entries()
@@ -63,6 +63,10 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
             kind = TypeError if isinstance(error, TypeError) else GrammarError
             raise kind(f"item {index} of the list, {item!r:.60}: {error}") from None
     return _with_some_weight(entries, "the list")
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _plain(texts: list[str]) -> Entries:
@@ -106,7 +110,7 @@ def _add_item(entries: Entries, item: object) -> None:
 
 
 def _add(entries: Entries, text: str, value: Value | None, weight: float) -> None:
-    text = text.strip()
+    text = _tidy(text)
     if not text:
         raise ValueError("an entry cannot be empty")
     if not 0 <= weight < math.inf:
