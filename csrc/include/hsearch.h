@@ -53,8 +53,10 @@ typedef struct {
 } hs_scorer;
 
 /* Fills in `scorer` for the Gaussian mixtures in a blob. Free it with scorer->release(scorer->payload).
- * A frame's scores do not depend on the frames scored with it; multiples of 16 frames are fastest. */
-hs_status hs_gmm_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer, hs_error *error);
+ * A frame's scores do not depend on the frames scored with it; multiples of 16 frames are fastest.
+ * Unless `exact`, most densities are evaluated in 16-bit integers, to within a few hundredths of a nat. */
+hs_status hs_gmm_scorer_init(const void *blob, size_t size, bool exact, hs_simd simd, hs_scorer *scorer,
+                             hs_error *error);
 
 /* ---- Front end ---- */
 

@@ -22,6 +22,14 @@ static bool sound_streams(const hs_gmm *gmm) {
     return total_width == gmm->settings.feature_count;
 }
 
+static bool sound_shares(const hs_gmm *gmm, size_t share_count) {
+    for (size_t index = 0; index < share_count; index++) {
+        int32_t count = gmm->integer_shares[index].count;
+        if (count < 0 || count > gmm->settings.density_count || count % HS_GMM_GROUP) return false;
+    }
+    return true;
+}
+
 static bool sound_strip(hs_gmm_strip strip, int32_t senone_count) {
     return strip.first >= 0 && strip.count >= 0 && strip.count <= HS_MAX_LANES &&
            strip.first <= senone_count - strip.count;
@@ -41,18 +49,23 @@ static hs_status read_tables(hs_gmm *gmm, const void *bytes, size_t size, hs_err
     const hs_gmm_settings *settings = hs_blob_sized_array(&blob, "gmm", sizeof *settings, 1);
     if (!hs_blob_require(&blob, settings && sound_settings(settings), "mixture settings")) return blob.status;
 
-    size_t codebook_size = (size_t)settings->stream_count * settings->density_count;
-    size_t group_count = (size_t)settings->codebook_count * settings->density_count / HS_GMM_GROUP;
+    size_t share_count = (size_t)settings->codebook_count * settings->stream_count;
+    size_t density_total = share_count * settings->density_count;
+    size_t dimension_total = density_total / settings->stream_count / HS_GMM_GROUP * settings->feature_count;
     gmm->settings = *settings;
-    gmm->stream_widths = hs_blob_sized_array(&blob, "stream_widths", sizeof(int32_t), settings->stream_count);
-    gmm->base_costs =
-        hs_blob_sized_array(&blob, "base_costs", sizeof(float), settings->codebook_count * codebook_size);
-    gmm->dimensions = hs_blob_sized_array(&blob, "dimensions", sizeof(hs_gmm_dimension),
-                                          group_count * settings->feature_count);
-    gmm->panels = hs_blob_array(&blob, "panels", sizeof(hs_gmm_panel), &gmm->panel_count);
-    gmm->weights = hs_blob_sized_array(&blob, "weights", sizeof(uint32_t[HS_MAX_LANES]),
-                                       gmm->panel_count * codebook_size);
+#define READ(table, count) gmm->table = hs_blob_sized_array(&blob, #table, sizeof *gmm->table, count)
+    READ(stream_widths, settings->stream_count);
+    READ(base_costs, density_total);
+    READ(dimensions, dimension_total);
+    READ(ranges, settings->feature_count);
+    READ(integer_shares, share_count);
+    READ(integer_bases, density_total);
+    READ(integer_dimensions, dimension_total);
+    gmm->panels = hs_blob_array(&blob, "panels", sizeof *gmm->panels, &gmm->panel_count);
+    READ(weights, gmm->panel_count * settings->stream_count * settings->density_count * HS_MAX_LANES);
+#undef READ
     if (blob.status == HS_OK) hs_blob_require(&blob, sound_streams(gmm), "stream_widths");
+    if (blob.status == HS_OK) hs_blob_require(&blob, sound_shares(gmm, share_count), "integer_shares");
     if (blob.status == HS_OK) hs_blob_require(&blob, sound_panels(gmm), "panels");
     return blob.status;
 }
@@ -61,13 +74,15 @@ static void release(void *payload) {
     hs_gmm *gmm = payload;
     if (!gmm) return;
     free(gmm->columns);
-    free(gmm->ranks);
+    free(gmm->pairs);
+    free(gmm->keys);
+    free(gmm->rankings);
     free(gmm);
 }
 
-hs_status hs_gmm_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer,
+hs_status hs_gmm_scorer_init(const void *blob, size_t size, bool exact, hs_simd simd, hs_scorer *scorer,
                              hs_error *error) {
-    hs_gmm tables;
+    hs_gmm tables = {.exact = exact};
     hs_status status = hs_simd_resolve(&simd, error);
     if (status == HS_OK) status = read_tables(&tables, blob, size, error);
     if (status != HS_OK) return status;
@@ -78,9 +93,11 @@ hs_status hs_gmm_scorer_init(const void *blob, size_t size, hs_simd simd, hs_sco
     const hs_gmm_settings *settings = &gmm->settings;
     size_t vector_size = sizeof(float[HS_MAX_LANES]);
     gmm->columns = hs_simd_allocate(settings->feature_count * vector_size);
-    gmm->ranks =
+    gmm->pairs = hs_simd_allocate(settings->feature_count * vector_size);
+    gmm->keys = hs_simd_allocate(settings->density_count * vector_size);
+    gmm->rankings =
         hs_simd_allocate(vector_size * HS_GMM_TOP * settings->stream_count * settings->codebook_count);
-    if (!gmm->columns || !gmm->ranks) {
+    if (!gmm->columns || !gmm->pairs || !gmm->keys || !gmm->rankings) {
         release(gmm);
         return hs_fail_memory(error);
     }

@@ -1,162 +1,131 @@
-/* Scoring has two passes. Ranking evaluates every density, with frames across the lanes, and keeps the
- * best four of each codebook and stream. Mixing weighs those for every senone, with senones across the
- * lanes. It works on likelihoods, so a senone takes one logarithm however many streams there are. */
+/* Scoring has two passes. Ranking (gmm_ranking.h) finds the best four densities of each codebook and stream.
+ * Mixing weighs those for every senone, with senones across the lanes. It works on likelihoods and not on
+ * their logs, so a senone takes one logarithm however many streams there are. */
 #include "scorers/gmm_kernels.h"
 
+#include "scorers/gmm_ranking.h"
 #include "simd/functions.h"
 
-enum { TOP = HS_GMM_TOP, GROUP = HS_GMM_GROUP };
+enum { USUAL_STREAM_COUNT = 3 };
 
 /* Beyond this cost above its codebook's best, a density adds nothing that a float can show. */
 #define NEGLIGIBLE_COST 50.f
 
-/* A key is a cost with the density's index in place of its lowest bits. Positive floats sort as integers,
- * so ranking needs only minima and maxima. */
-typedef struct {
-    ints keys[TOP]; /* best first */
-} ranking;
-
-static int32_t index_mask(const hs_gmm *gmm) {
-    return (int32_t)(UINT32_MAX >> __builtin_clz(gmm->settings.density_count - 1));
-}
-
-/* A sorting network for the four keys, then the better half of a bitonic merge. */
-INLINE void admit_four(ranking *best, ints keys[TOP]) {
-    order(&keys[0], &keys[1]), order(&keys[2], &keys[3]);
-    order(&keys[0], &keys[2]), order(&keys[1], &keys[3]);
-    order(&keys[1], &keys[2]);
-    UNROLLED for (int rank = 0; rank < TOP; rank++) order(&best->keys[rank], &keys[TOP - 1 - rank]);
-    order(&best->keys[0], &best->keys[2]), order(&best->keys[1], &best->keys[3]);
-    order(&best->keys[0], &best->keys[1]), order(&best->keys[2], &best->keys[3]);
-}
-
-static ranking rank_densities(const hs_gmm *gmm, const floats *columns, int width, const float *base_costs,
-                              const hs_gmm_dimension *dimension) {
-    int32_t mask = index_mask(gmm);
-    ranking best;
-    UNROLLED for (int rank = 0; rank < TOP; rank++) best.keys[rank] = (ints){0} + (INT32_MAX & ~mask);
-    ints index = {0};
-    for (int first = 0; first < gmm->settings.density_count; first += GROUP) {
-        floats costs[GROUP];
-        UNROLLED for (int member = 0; member < GROUP; member++) costs[member] =
-            splat(base_costs[first + member]);
-        for (int column = 0; column < width; column++, dimension++)
-            UNROLLED for (int member = 0; member < GROUP; member++) {
-                floats distance = columns[column] * dimension->scales[member] + dimension->shifts[member];
-                costs[member] += distance * distance;
-            }
-        ints keys[GROUP];
-        UNROLLED for (int member = 0; member < GROUP; member++, index += 1) keys[member] =
-            ((ints)costs[member] & ~mask) | index;
-        UNROLLED for (int member = 0; member < GROUP; member += TOP) admit_four(&best, keys + member);
-    }
-    return best;
-}
-
-/* Also finds, for each stream, the cost at which the clamp sets in. */
-static void rank_codebooks(const hs_gmm *gmm, floats *ceilings) {
-    const hs_gmm_settings *settings = &gmm->settings;
-    const float *base_costs = gmm->base_costs;
-    const hs_gmm_dimension *dimensions = gmm->dimensions;
-    ranking *ranks = gmm->ranks;
-    for (int codebook = 0; codebook < settings->codebook_count; codebook++) {
-        const floats *columns = gmm->columns;
-        for (int stream = 0; stream < settings->stream_count; stream++, ranks++) {
-            int width = gmm->stream_widths[stream];
-            *ranks = rank_densities(gmm, columns, width, base_costs, dimensions);
-            floats ceiling = (floats)(ranks->keys[0] & ~index_mask(gmm)) + settings->clamp;
-            ceilings[stream] = codebook ? minimum(ceilings[stream], ceiling) : ceiling;
-            columns += width;
-            base_costs += settings->density_count;
-            dimensions += (size_t)settings->density_count / GROUP * width;
-        }
-    }
-}
-
 /* What the senones of a codebook mix, with a lane for each frame. */
 typedef struct {
     struct {
-        ints rows[TOP];          /* where a density's weights start in a panel's */
+        ints rows[TOP];          /* where a density's weights start within a panel's */
         floats likelihoods[TOP]; /* relative to the first */
     } streams[HS_GMM_MAX_STREAMS];
     floats log_scale;
 } shortlist;
 
+/* A vector of senones from each strip of a panel. */
+typedef struct {
+    floats strips[2];
+} senone_vectors;
+
 static void make_shortlist(const hs_gmm *gmm, int codebook, const floats *ceilings, shortlist *list) {
     const hs_gmm_settings *settings = &gmm->settings;
-    const ranking *ranks = (const ranking *)gmm->ranks + (size_t)codebook * settings->stream_count;
+    const ranking *rankings = gmm->rankings;
     int32_t mask = index_mask(gmm);
     list->log_scale = splat(settings->offset);
     for (int stream = 0; stream < settings->stream_count; stream++) {
-        floats costs[TOP];
+        ranking best = rankings[(size_t)stream * settings->codebook_count + codebook];
+        floats least_cost = minimum(key_cost(best.keys[0], mask), ceilings[stream]);
         UNROLLED for (int rank = 0; rank < TOP; rank++) {
-            ints key = ranks[stream].keys[rank];
-            costs[rank] = minimum((floats)(key & ~mask), ceilings[stream]);
-            list->streams[stream].rows[rank] =
-                ((key & mask) + stream * settings->density_count) * HS_MAX_LANES;
-            list->streams[stream].likelihoods[rank] =
-                exponential(maximum(costs[0] - costs[rank], splat(-NEGLIGIBLE_COST)));
+            floats excess = minimum(key_cost(best.keys[rank], mask), ceilings[stream]) - least_cost;
+            ints density = stream * settings->density_count + (best.keys[rank] & mask);
+            list->streams[stream].rows[rank] = density * HS_MAX_LANES;
+            list->streams[stream].likelihoods[rank] = exponential(-minimum(excess, splat(NEGLIGIBLE_COST)));
         }
-        list->log_scale -= costs[0];
+        list->log_scale -= least_cost;
     }
 }
 
-INLINE void mix_panel(const hs_gmm *gmm, hs_gmm_panel panel, const uint32_t *weights, const shortlist *list,
-                      int stream_count, int frame_count, float *scores) {
-    size_t senone_count = gmm->settings.senone_count;
-    for (int lane = 0; lane < panel.strips[0].count || lane < panel.strips[1].count; lane += LANES)
-        for (int frame = 0; frame < frame_count; frame++) {
-            floats products[2] = {splat(1), splat(1)};
-            UNROLLED for (int stream = 0; stream < stream_count; stream++) {
-                const ints *rows = list->streams[stream].rows;
-                words pair = *(const words *)(weights + lane + rows[0][frame]);
-                floats sums[2] = {(floats)(pair << 16), (floats)pair};
-                UNROLLED for (int rank = 1; rank < TOP; rank++) {
-                    float likelihood = list->streams[stream].likelihoods[rank][frame];
-                    pair = *(const words *)(weights + lane + rows[rank][frame]);
-                    sums[0] += (floats)(pair << 16) * likelihood;
-                    sums[1] += (floats)pair * likelihood;
-                }
-                products[0] *= sums[0];
-                products[1] *= sums[1];
-            }
-            UNROLLED for (int half = 0; half < 2; half++) {
-                hs_gmm_strip strip = panel.strips[half];
-                if (lane < strip.count)
-                    store_first(scores + frame * senone_count + strip.first + lane,
-                                rough_logarithm_plus(products[half], list->log_scale[frame]),
-                                strip.count - lane);
-            }
-        }
+/* The weights that a block needs are scattered, so those that lie `ahead` of these are fetched early. */
+INLINE senone_vectors load_weights(const uint32_t *row, size_t ahead) {
+    __builtin_prefetch(row + ahead);
+    words both = *(const words *)row;
+    return (senone_vectors){{(floats)(both << 16), (floats)both}};
 }
 
-static void mix_senones(const hs_gmm *gmm, const floats *ceilings, int frame_count, float *scores) {
+INLINE senone_vectors mix_stream(const shortlist *list, int stream, int frame, const uint32_t *weights,
+                                 size_t ahead) {
+    const ints *rows = list->streams[stream].rows;
+    senone_vectors sums = load_weights(weights + rows[0][frame], ahead);
+    UNROLLED for (int rank = 1; rank < TOP; rank++) {
+        senone_vectors own = load_weights(weights + rows[rank][frame], ahead);
+        float likelihood = list->streams[stream].likelihoods[rank][frame];
+        sums.strips[0] += own.strips[0] * likelihood;
+        sums.strips[1] += own.strips[1] * likelihood;
+    }
+    return sums;
+}
+
+INLINE void mix_frames(const shortlist *list, int stream_count, int frame_count, const uint32_t *weights,
+                       size_t ahead, senone_vectors *likelihoods) {
+    for (int frame = 0; frame < frame_count; frame++) {
+        senone_vectors products = mix_stream(list, 0, frame, weights, ahead);
+        for (int stream = 1; stream < stream_count; stream++) {
+            senone_vectors sums = mix_stream(list, stream, frame, weights, ahead);
+            products.strips[0] *= sums.strips[0];
+            products.strips[1] *= sums.strips[1];
+        }
+        likelihoods[frame] = products;
+    }
+}
+
+static void mix_panel(const hs_gmm *gmm, size_t index, const shortlist *list, int frame_count,
+                      float *scores) {
+    const hs_gmm_panel *panel = gmm->panels + index;
     int stream_count = gmm->settings.stream_count;
+    size_t senone_count = gmm->settings.senone_count;
     size_t panel_size = (size_t)stream_count * gmm->settings.density_count * HS_MAX_LANES;
+    size_t ahead = index + 1 < gmm->panel_count && panel[1].codebook == panel->codebook ? panel_size : 0;
+    for (int lane = 0; lane < panel->strips[0].count || lane < panel->strips[1].count; lane += LANES) {
+        const uint32_t *weights = gmm->weights + index * panel_size + lane;
+        senone_vectors likelihoods[LANES];
+        if (stream_count == USUAL_STREAM_COUNT) /* a known count unrolls the loop over streams */
+            mix_frames(list, USUAL_STREAM_COUNT, frame_count, weights, ahead, likelihoods);
+        else
+            mix_frames(list, stream_count, frame_count, weights, ahead, likelihoods);
+
+        for (int side = 0; side < 2; side++) {
+            int first = panel->strips[side].first + lane, count = panel->strips[side].count - lane;
+            for (int frame = 0; frame < frame_count && count > 0; frame++)
+                store_first(scores + frame * senone_count + first,
+                            rough_logarithm_plus(likelihoods[frame].strips[side], list->log_scale[frame]),
+                            count);
+        }
+    }
+}
+
+/* Scores at most LANES frames. */
+static void score_block(const hs_gmm *gmm, const float *features, int frame_count, float *scores) {
+    int feature_count = gmm->settings.feature_count;
+    floats *columns = gmm->columns, ceilings[HS_GMM_MAX_STREAMS];
+    for (int lane = 0; lane < LANES; lane++) {
+        const float *frame = features + (lane < frame_count ? lane : 0) * feature_count;
+        for (int feature = 0; feature < feature_count; feature++) columns[feature][lane] = frame[feature];
+    }
+    rank_densities(gmm, ceilings);
+
     shortlist list;
     for (size_t index = 0; index < gmm->panel_count; index++) {
-        hs_gmm_panel panel = gmm->panels[index];
-        if (index == 0 || panel.codebook != gmm->panels[index - 1].codebook)
-            make_shortlist(gmm, panel.codebook, ceilings, &list);
-        const uint32_t *weights = gmm->weights + index * panel_size;
-        if (stream_count == 3) /* the usual case, worth unrolling */
-            mix_panel(gmm, panel, weights, &list, 3, frame_count, scores);
-        else
-            mix_panel(gmm, panel, weights, &list, stream_count, frame_count, scores);
+        int codebook = gmm->panels[index].codebook;
+        if (index == 0 || codebook != gmm->panels[index - 1].codebook)
+            make_shortlist(gmm, codebook, ceilings, &list);
+        mix_panel(gmm, index, &list, frame_count, scores);
     }
 }
 
 static int score(void *payload, const float *features, int32_t frame_count, float *scores) {
     const hs_gmm *gmm = payload;
     size_t feature_count = gmm->settings.feature_count, senone_count = gmm->settings.senone_count;
-    floats *columns = gmm->columns, ceilings[HS_GMM_MAX_STREAMS];
     for (int32_t first = 0, count; first < frame_count; first += count) {
         count = frame_count - first < LANES ? frame_count - first : LANES;
-        for (int frame = 0; frame < count; frame++)
-            for (size_t feature = 0; feature < feature_count; feature++)
-                columns[feature][frame] = *features++;
-        rank_codebooks(gmm, ceilings);
-        mix_senones(gmm, ceilings, count, scores + first * senone_count);
+        score_block(gmm, features + first * feature_count, count, scores + first * senone_count);
     }
     return 0;
 }

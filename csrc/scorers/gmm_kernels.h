@@ -24,6 +24,25 @@ typedef struct {
     float scales[HS_GMM_GROUP], shifts[HS_GMM_GROUP];
 } hs_gmm_dimension;
 
+/* The same cost in integers is a base plus, for each dimension, a pair of 16-bit products. The feature is
+ * mapped from its range to +-1; then it and its square are scaled by these numbers, which balance their
+ * rounding errors against those of the factors. */
+enum { HS_GMM_LINEAR_SCALE = 8192, HS_GMM_SQUARE_SCALE = 32767 };
+
+typedef struct {
+    uint32_t factors[HS_GMM_GROUP]; /* the feature's in the lower half, the square's in the upper */
+} hs_gmm_integer_dimension;
+
+typedef struct {
+    float centre, inverse_radius;
+} hs_gmm_range;
+
+/* Integers serve the first densities of a codebook and stream; the others are too narrow for them. */
+typedef struct {
+    int32_t count; /* in whole groups */
+    float unit;    /* the cost that 1 stands for */
+} hs_gmm_integer_share;
+
 /* Up to HS_MAX_LANES consecutive senones. */
 typedef struct {
     int32_t first, count;
@@ -38,15 +57,23 @@ typedef struct {
 
 typedef struct {
     hs_gmm_settings settings;
-    const int32_t *stream_widths;       /* [stream] */
-    const float *base_costs;            /* [codebook][stream][density] */
-    const hs_gmm_dimension *dimensions; /* [codebook][stream][group][dimension] */
-    const hs_gmm_panel *panels;         /* sorted by codebook */
+    const int32_t *stream_widths;                       /* [stream] */
+    const float *base_costs;                            /* [stream][codebook][density] */
+    const hs_gmm_dimension *dimensions;                 /* [stream][codebook][group][dimension] */
+    const hs_gmm_range *ranges;                         /* [feature] */
+    const hs_gmm_integer_share *integer_shares;         /* [stream][codebook] */
+    const uint32_t *integer_bases;                      /* like base_costs */
+    const hs_gmm_integer_dimension *integer_dimensions; /* like dimensions */
+    const hs_gmm_panel *panels;                         /* sorted by codebook */
     size_t panel_count;
     const uint32_t *weights; /* [panel][stream][density][HS_MAX_LANES] */
 
-    void *columns; /* scratch: a vector of frames for each feature */
-    void *ranks;   /* scratch: a vector of frames for each [codebook][stream][HS_GMM_TOP] */
+    bool exact;
+
+    /* Scratch, in vectors with a lane for each frame. */
+    void *columns, *pairs; /* [feature], as floats and for the integer form */
+    void *keys;            /* [density] */
+    void *rankings;        /* [stream][codebook][HS_GMM_TOP] */
 } hs_gmm;
 
 typedef struct {

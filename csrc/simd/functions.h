@@ -25,7 +25,7 @@ INLINE floats rough_logarithm_plus(floats x, float addend) {
 /* Within 0.00002 of the true value's size, for x between -80 and 80. */
 INLINE floats exponential(floats x) {
     floats binary = x * (1 / LN_2);
-    ints biased_exponent = __builtin_convertvector(binary + 127.5f, ints);
+    ints biased_exponent = to_ints(binary + 127.5f);
     floats rest = binary - to_floats(biased_exponent - 127);
     floats power =
         (((0.0095701f * rest + 0.0559179f) * rest + 0.24024745f) * rest + 0.6931218f) * rest + 0.99999926f;

@@ -3,6 +3,7 @@
 #ifndef HS_SIMD_VECTOR_H
 #define HS_SIMD_VECTOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -47,6 +48,11 @@ INLINE floats to_floats(ints values) {
     return __builtin_convertvector(values, floats);
 }
 
+/* Rounds towards zero. */
+INLINE ints to_ints(floats values) {
+    return __builtin_convertvector(values, ints);
+}
+
 INLINE floats load(const float *source) {
     floats values;
     memcpy(&values, source, sizeof values);
@@ -77,6 +83,7 @@ INLINE floats choose(ints condition, floats if_true, floats if_false) {
     return (floats)((condition & (ints)if_true) | (~condition & (ints)if_false));
 }
 
+/* If either is NaN, these two give `b`. */
 INLINE floats minimum(floats a, floats b) {
     return choose(a < b, a, b);
 }
@@ -101,6 +108,35 @@ INLINE void order(ints *low, ints *high) {
     ints swap = (a ^ b) & (a > b);
     *low = a ^ swap;
     *high = b ^ swap;
+#endif
+}
+
+INLINE bool any(ints condition) {
+    int32_t merged = 0;
+    for (int lane = 0; lane < LANES; lane++) merged |= condition[lane];
+    return merged;
+}
+
+/* Whether add_pair_products is faster than two multiplications of floats. */
+#ifdef __SSE2__
+#define FAST_PAIR_PRODUCTS true
+#else
+#define FAST_PAIR_PRODUCTS false
+#endif
+
+/* Each word of `pairs`, and `factors`, holds two signed 16-bit numbers. Adds their two products to the sum
+ * in that lane, modulo 2^32. */
+INLINE words add_pair_products(words sums, words pairs, uint32_t factors) {
+    words all_factors = (words){0} + factors;
+#if LANES == 16
+    return (words)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)pairs, (__m512i)all_factors);
+#elif LANES == 8
+    return sums + (words)_mm256_madd_epi16((__m256i)pairs, (__m256i)all_factors);
+#elif defined(__SSE2__)
+    return sums + (words)_mm_madd_epi16((__m128i)pairs, (__m128i)all_factors);
+#else
+    return sums + (words)(((ints)(pairs << 16) >> 16) * ((ints)(all_factors << 16) >> 16)) +
+           (words)(((ints)pairs >> 16) * ((ints)all_factors >> 16));
 #endif
 }
 

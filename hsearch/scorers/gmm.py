@@ -17,5 +17,5 @@ class GmmScorer(Scorer):
 
     def attach(self, exact: bool = False) -> Attachment:
         tables, scorer = ffi.from_buffer(self.blob), ffi.new("hs_scorer *")
-        call(lib.hs_gmm_scorer_init, tables, len(tables), chosen_simd(), scorer)
+        call(lib.hs_gmm_scorer_init, tables, len(tables), exact, chosen_simd(), scorer)
         return Attachment(ffi.gc(scorer, lambda own: own.release(own.payload)), tables)

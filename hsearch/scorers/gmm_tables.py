@@ -7,12 +7,11 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, pack
 from hsearch.errors import ModelError
+from hsearch.scorers.gmm_densities import GROUP, density_tables
 from hsearch.simd import MAX_LANES
 
-_GROUP = 8
 _MOST_STREAMS = 6
 _MOST_DENSITIES = 4096
-_NEVER = 1e30  # the cost of a density that only fills its group
 
 # Scaled, weights lie within 2^±19, so the product of all streams' sums stays in the range of a float.
 _WEIGHT_SCALE = 2.0**19
@@ -48,39 +47,29 @@ class Mixtures:
 
 
 def make_tables(mixtures: Mixtures) -> Blob:
-    codebook_count, widths = len(mixtures.means[0]), [stream.shape[2] for stream in mixtures.means]
-    base_costs = np.stack([0.5 * np.log(2 * np.pi * stream).sum(axis=2) for stream in mixtures.variances], 1)
-    least_costs = base_costs.min(axis=(0, 2), keepdims=True) - 1  # so that all costs stay above zero
-    base_costs = _fill_groups(base_costs - least_costs, axis=2, filler=_NEVER)
-    scales = [np.sqrt(0.5 / stream) for stream in mixtures.variances]
-    dimensions = [_by_group(scale, -scale * mean) for scale, mean in zip(scales, mixtures.means, strict=True)]
-    panels = _panels(mixtures.codebooks)
+    streams = list(map(density_tables, mixtures.means, mixtures.variances))
+    widths = [means.shape[2] for means in mixtures.means]
+    codebook_count, density_count = streams[0].order.shape
+    counts = (sum(widths), len(mixtures.codebooks), codebook_count, len(streams), density_count)
+    offset = sum(stream.offset - math.log(_WEIGHT_SCALE) for stream in streams)
 
-    counts = (sum(widths), len(mixtures.codebooks), codebook_count, len(widths), base_costs.shape[2])
-    offset = -least_costs.sum() - len(widths) * math.log(_WEIGHT_SCALE)
+    weights = np.pad(mixtures.weights.astype(np.float32), [(0, 0), (0, 0), (0, GROUP)])
+    orders = np.stack([stream.order for stream in streams], axis=1)
+    panels = _panels(mixtures.codebooks)
     return pack(
         {
             "gmm": np.array([(counts, mixtures.clamp, offset)], "5i4, f4, f4"),
             "stream_widths": np.array(widths, np.int32),
-            "base_costs": base_costs.astype(np.float32),
-            "dimensions": np.hstack(dimensions).astype(np.float32),
+            **{
+                name: np.concatenate([own.arrays[name].ravel() for own in streams])
+                for name in streams[0].arrays
+            },
             "panels": panels,
-            "weights": _panel_weights(mixtures.weights, panels),
+            "weights": _panel_weights(
+                np.take_along_axis(weights, orders[mixtures.codebooks], axis=2), panels
+            ),
         }
     )
-
-
-def _fill_groups(values: Array, axis: int, filler: float = 0) -> Array:
-    """Pads the axis of densities to whole groups."""
-    padding = [(0, -size % _GROUP if index == axis else 0) for index, size in enumerate(values.shape)]
-    return np.pad(values, padding, constant_values=filler)
-
-
-def _by_group(*parameters: Array) -> Array:
-    """From [codebook][density][dimension] to a row of [group][dimension][parameter][member] a codebook."""
-    stacked = _fill_groups(np.stack(parameters, axis=-1), axis=1)
-    grouped = stacked.reshape(len(stacked), -1, _GROUP, *stacked.shape[2:])
-    return np.moveaxis(grouped, 2, -1).reshape(len(stacked), -1)
 
 
 def _panels(codebooks: Array) -> Array:
@@ -99,7 +88,7 @@ def _panels(codebooks: Array) -> Array:
 
 def _panel_weights(weights: Array, panels: Array) -> Array:
     """Words of [panel][stream][density][lane], each holding two weights with 8 significant bits."""
-    scaled = np.maximum(_fill_groups(weights.astype(np.float32), axis=2), _LEAST_WEIGHT) * _WEIGHT_SCALE
+    scaled = np.maximum(weights, _LEAST_WEIGHT) * _WEIGHT_SCALE
     senones = np.minimum(panels[:, 1::2].T[..., None] + np.arange(MAX_LANES), len(weights) - 1)
     first, second = scaled.view(np.uint32)[senones]
     low_half = (first + 0x8000) >> 16

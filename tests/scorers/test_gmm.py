@@ -9,7 +9,7 @@ from hsearch.models.sphinx.acoustics import en_us_folder, load_acoustics, read_m
 from hsearch.scorers.gmm import GmmScorer
 from hsearch.scorers.gmm_tables import Mixtures, make_tables
 
-TOLERANCE = 0.02
+MODES = pytest.mark.parametrize("exact", [True, False], ids=["exact", "fast"])
 
 
 def reference_scores(mixtures, features):
@@ -33,11 +33,13 @@ def reference_scores(mixtures, features):
     return scores, margins
 
 
-def assert_matches_reference(scores, mixtures, features):
+def assert_matches_reference(scorer, exact, mixtures, features):
     expected, margins = reference_scores(mixtures, features)
-    clear = margins > 0.005
-    assert clear.mean() > 0.9
-    assert abs(scores - expected)[clear].max() < TOLERANCE
+    errors = abs(scorer(features, exact=exact) - expected)
+    clear = margins > (0.005 if exact else 0.05)
+    assert clear.mean() > 0.6
+    assert errors[clear].max() < (0.02 if exact else 0.2)
+    assert np.median(errors) < 0.02
 
 
 def random_mixtures(codebooks, density_count, widths, clamp=np.inf):
@@ -66,21 +68,23 @@ def random_features(scorer, frame_count):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_scores_match_numpy(simd, kind):
+@MODES
+def test_scores_match_numpy(simd, kind, exact):
     scorer = GmmScorer(make_tables(KINDS[kind]))
     features = random_features(scorer, 53)
-    assert_matches_reference(scorer(features, exact=True), KINDS[kind], features)
+    assert_matches_reference(scorer, exact, KINDS[kind], features)
 
 
-def test_en_us_matches_numpy_on_a_sweep_after_digital_silence(simd):
+@MODES
+def test_en_us_matches_numpy_on_a_sweep_after_digital_silence(simd, exact):
     folder = en_us_folder() / "en-us"
     front_end, scorer = load_acoustics(folder)
     sweep = 0.1 * np.sin(np.arange(4000) ** 2 / 4000) + np.random.default_rng(0).normal(0, 0.003, 4000)
     features = front_end.features(np.r_[np.zeros(1000), sweep])
-    assert_matches_reference(scorer(features, exact=True), read_mixtures(folder), features)
+    assert_matches_reference(scorer, exact, read_mixtures(folder), features)
 
 
-@pytest.mark.parametrize("exact", [False, True])
+@MODES
 @pytest.mark.parametrize("kind", KINDS)
 def test_scores_do_not_depend_on_the_block(simd, kind, exact):
     scorer = GmmScorer(make_tables(KINDS[kind]))
@@ -93,12 +97,30 @@ def test_scores_do_not_depend_on_the_block(simd, kind, exact):
 
 
 @pytest.mark.parametrize("weight", [1e-11, 1])
-def test_extreme_weights_in_six_streams_stay_in_range(simd, weight):
+@MODES
+def test_extreme_weights_in_six_streams_stay_in_range(simd, weight, exact):
     mixtures = random_mixtures([0, 1], 4, [1] * 6)
     mixtures.weights[:] = weight
     scorer = GmmScorer(make_tables(mixtures))
     features = random_features(scorer, 5)
-    assert_matches_reference(scorer(features, exact=True), mixtures, features)
+    assert_matches_reference(scorer, exact, mixtures, features)
+
+
+def test_frames_beyond_the_integer_range_get_exact_scores(simd):
+    scorer = GmmScorer(make_tables(KINDS["tied"]))
+    features = random_features(scorer, 20)
+    features[[3, 17], ::13] = 50
+    np.testing.assert_array_equal(scorer(features)[[3, 17]], scorer(features, exact=True)[[3, 17]])
+
+
+@MODES
+def test_a_density_too_narrow_for_integers_still_wins_at_its_mean(simd, exact):
+    mixtures = random_mixtures([0, 0, 1], 24, [13])
+    mixtures.variances[0][0, 5] = 1e-4
+    scorer = GmmScorer(make_tables(mixtures))
+    features = np.vstack([mixtures.means[0][0, 5] + 0.01, random_features(scorer, 9)]).astype(np.float32)
+    assert scorer(features, exact=exact)[0, 0] > 20
+    assert_matches_reference(scorer, exact, mixtures, features)
 
 
 def test_bad_features_are_refused():
@@ -118,7 +140,7 @@ def test_mixtures_of_mismatched_shapes_are_refused():
         replace(tied, weights=tied.weights[1:])
 
 
-@pytest.mark.parametrize("name", unpack(make_tables(KINDS["tied"])))
+@pytest.mark.parametrize("name", list(unpack(make_tables(KINDS["tied"]))))
 def test_a_short_table_is_refused(name):
     arrays = unpack(make_tables(KINDS["tied"]))
     with pytest.raises(ModelError, match="damaged"):

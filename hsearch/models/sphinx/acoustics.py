@@ -33,7 +33,7 @@ def load_acoustics(folder: Path | str) -> tuple[FrontEnd, GmmScorer]:
     front_end = read_front_end(folder)
     with blaming(folder):
         sources = [folder / "mdef", folder / "means", folder / "variances", _weights_path(folder)]
-        scorer = GmmScorer(cached("sphinx-gmm-1", sources, lambda: make_tables(read_mixtures(folder))))
+        scorer = GmmScorer(cached("sphinx-gmm-2", sources, lambda: make_tables(read_mixtures(folder))))
         require(
             scorer.feature_count == front_end.feature_count,
             f"feat.params gives {front_end.feature_count} features, but means has {scorer.feature_count}",
