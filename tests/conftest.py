@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from hsearch.simd import available_simd
+
 SHARED = Path(__file__).resolve().parent.parent.parent / "shared"
 
 
@@ -19,3 +21,11 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HSEARCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(params=["portable", "avx2", "avx512"])
+def simd(request, monkeypatch):
+    """Runs a test once with each instruction set."""
+    if request.param not in available_simd():
+        pytest.skip(f"this processor lacks {request.param}")
+    monkeypatch.setenv("HSEARCH_SIMD", request.param)

@@ -1,5 +1,6 @@
 """Scorers that users supply, in Python or in C."""
 
+import contextlib
 import ctypes
 from collections.abc import Callable
 from types import TracebackType
@@ -57,10 +58,10 @@ def _address(pointer: Any) -> int:
         return pointer or 0
     if isinstance(pointer, ffi.CData):
         return int(ffi.cast("uintptr_t", pointer))
-    try:
-        return ctypes.cast(pointer, ctypes.c_void_p).value or 0
-    except ctypes.ArgumentError as error:
-        raise ModelError(f"{pointer!r} is not an address, a ctypes pointer or a cffi pointer") from error
+    if not isinstance(pointer, str | bytes):  # ctypes would give the address of their characters
+        with contextlib.suppress(ctypes.ArgumentError):
+            return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+    raise ModelError(f"{pointer!r} is not an address, a ctypes pointer or a cffi pointer")
 
 
 def _new_struct(scorer: Scorer, function: Any, payload: Any) -> Any:

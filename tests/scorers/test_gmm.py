@@ -36,9 +36,9 @@ def reference_scores(mixtures, features):
 def assert_matches_reference(scorer, exact, mixtures, features):
     expected, margins = reference_scores(mixtures, features)
     errors = abs(scorer(features, exact=exact) - expected)
-    clear = margins > (0.005 if exact else 0.05)
-    assert clear.mean() > 0.6
-    assert errors[clear].max() < (0.02 if exact else 0.2)
+    tolerance = 0.02 if exact else 0.2
+    assert errors[margins > tolerance].max() < tolerance
+    assert np.quantile(errors, 0.95) < tolerance
     assert np.median(errors) < 0.02
 
 
