@@ -48,8 +48,8 @@ typedef struct {
     int32_t first, count;
 } hs_gmm_strip;
 
-/* Two strips of one codebook. Their weights for one density fill a cache line: the word of each lane holds
- * the upper half of a float for the first strip in its lower half, and is itself the float for the second. */
+/* Two strips of one codebook. Their weights for one density fill a cache line, a word for each lane. Shifted
+ * left by 16 bits, the word is the first strip's weight as a float; as it stands, it is the second's. */
 typedef struct {
     int32_t codebook;
     hs_gmm_strip strips[2];

@@ -42,6 +42,8 @@ class Mixtures:
             raise ModelError("the means and the variances differ in shape")
         if self.weights.shape != (expected := (len(self.codebooks), len(shapes), shapes[0][1])):
             raise ModelError(f"the weights have the shape {self.weights.shape}, not {expected}")
+        if not np.isin(self.codebooks, range(shapes[0][0])).all():
+            raise ModelError(f"a senone's codebook must be one of the {shapes[0][0]}")
         if not all((stream > 0).all() for stream in self.variances):
             raise ModelError("the variances must be positive")
 

@@ -172,10 +172,10 @@ def test_a_cut_file_is_named(en_us_copy, name, kept):
         load_acoustics(en_us_copy)
 
 
-@pytest.mark.parametrize("name", ["feat.params", "mdef", "means", "variances"])
+@pytest.mark.parametrize("name", ["feat.params", "mdef", "means", "variances", "sendump"])
 def test_a_missing_file_is_named(en_us_copy, name):
     (en_us_copy / name).unlink()
-    with pytest.raises(ModelError, match=f"{name}: No such file"):
+    with pytest.raises(ModelError, match=f"{name}: No such file|neither a {name}"):
         load_acoustics(en_us_copy)
 
 

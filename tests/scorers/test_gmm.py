@@ -138,6 +138,8 @@ def test_mixtures_of_mismatched_shapes_are_refused():
         replace(tied, variances=tied.variances[:2])
     with pytest.raises(ModelError, match="weights have the shape"):
         replace(tied, weights=tied.weights[1:])
+    with pytest.raises(ModelError, match="one of the 3"):
+        replace(tied, codebooks=tied.codebooks + 1)
 
 
 @pytest.mark.parametrize("name", list(unpack(make_tables(KINDS["tied"]))))

@@ -66,4 +66,7 @@ def read_mixtures(folder: Path) -> Mixtures:
 
 
 def _weights_path(folder: Path) -> Path:
-    return folder / ("sendump" if (folder / "sendump").exists() else "mixture_weights")
+    for path in (folder / "sendump", folder / "mixture_weights"):
+        if path.exists():
+            return path
+    raise ModelError("it has neither a sendump nor a mixture_weights file")
