@@ -12,7 +12,7 @@ FRAME_RATE = 50
 WOBBLE = 0.7  # semitones: enough that many frames are nearest to a wrong note
 
 
-def score_pitches(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+def score_pitches(frames: NDArray[np.float32]) -> NDArray[np.floating]:
     """From frames × 1 pitches to frames × labels log scores: a Gaussian around each label's pitch."""
     distances = frames - np.array(list(PITCHES.values()), np.float32)
     return -0.5 * (distances / WOBBLE) ** 2

@@ -1,0 +1,1 @@
+"""hsearch beside its peers. Run `python -m benchmarks --help` from the root of the checkout."""
