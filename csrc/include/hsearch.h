@@ -93,6 +93,81 @@ void hs_frontend_reset(hs_frontend *frontend);
 
 /* ---- Search ---- */
 
+/* A compiled grammar with its model's levels. It is read-only, so threads may share it. */
+typedef struct hs_network hs_network;
+
+hs_status hs_network_create(const void *blob, size_t size, hs_network **network, hs_error *error);
+void hs_network_destroy(hs_network *network);
+
+typedef struct {
+    float beam;           /* how far below the frame's best an instance may fall; wider is slower and safer */
+    int32_t max_active;   /* the most instances kept from one frame to the next */
+    bool exact;           /* no pruning or approximation of any kind */
+    int32_t max_depth;    /* of centre embedding */
+    size_t cache_bytes;   /* the expansion cache is flushed when it has grown by this much */
+    int32_t block_frames; /* frames in one call of the scorer */
+} hs_options;
+
+/* The network's own settings. Results never depend on cache_bytes or block_frames. */
+hs_options hs_network_options(const hs_network *network);
+
+typedef struct hs_decoder hs_decoder;
+
+/* The network must outlive the decoder. */
+hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **decoder,
+                            hs_error *error);
+void hs_decoder_destroy(hs_decoder *decoder);
+
+/* Puts the graph in `blob` behind one of the network's lists or n-grams. Abandons the utterance in hand. */
+hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *blob, size_t size,
+                              hs_error *error);
+
+/* ---- Results ---- */
+
+typedef struct {
+    const char *level, *symbol;
+    int32_t parent;                 /* an index into the nodes; -1 at the top */
+    int32_t start_frame, end_frame; /* the end is exclusive */
+    bool filler;
+    double score; /* of its frames, of the choices within it, and its own penalty and context weight */
+} hs_node;
+
+typedef enum { HS_SLOT_TEXT, HS_SLOT_INTEGER, HS_SLOT_REAL, HS_SLOT_BOOLEAN, HS_SLOT_OBJECT } hs_slot_type;
+
+typedef struct {
+    const char *name;
+    const char *text; /* the value as text, whatever its type; empty for an object */
+    double number;    /* of an integer, a real or a boolean */
+    hs_slot_type type;
+    int32_t parent; /* the object that holds it, which comes later among the slots; -1 at the top */
+    bool repeats;   /* it is one item of a list of that name */
+} hs_slot;
+
+typedef enum { HS_MATCH, HS_NO_MATCH, HS_NO_INPUT } hs_outcome;
+
+/* Owned by the decoder, and valid until the next call on it. Text is UTF-8. */
+typedef struct {
+    hs_outcome outcome;
+    double score;
+    const char *text;
+    const char *intent;   /* NULL if there is none */
+    const hs_node *nodes; /* each node before its children, and those in the order of time */
+    int32_t node_count;
+    const hs_slot *slots;
+    int32_t slot_count;
+} hs_result;
+
+/* Decodes a whole utterance. `frames` holds the scorer's features or, with no scorer, the scores themselves.
+ * If pruning loses every path to the end of the grammar, it tries once more with far less pruning. */
+hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                            int32_t frame_count, hs_result *result, hs_error *error);
+
+/* The same piece by piece, with no second try: feed any number of times, then finish. A failure abandons
+ * the utterance. */
+hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                          int32_t frame_count, hs_error *error);
+hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error);
+
 #ifdef __cplusplus
 }
 #endif

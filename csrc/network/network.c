@@ -1,0 +1,93 @@
+#include "network/network.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static const void *array(hs_blob *blob, const char *prefix, const char *name, size_t item_size) {
+    char full_name[64];
+    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
+    size_t count;
+    return hs_blob_array(blob, full_name, item_size, &count);
+}
+
+#define LOAD(blob, prefix, owner, field) (owner).field = array(blob, prefix, #field, sizeof *(owner).field)
+
+static hs_strings load_strings(hs_blob *blob, const char *prefix) {
+    hs_strings strings;
+    LOAD(blob, prefix, strings, text);
+    LOAD(blob, prefix, strings, starts);
+    return strings;
+}
+
+hs_graph hs_graph_load(hs_blob *blob) {
+    hs_graph graph = {.strings = load_strings(blob, "")};
+    LOAD(blob, "", graph, nodes);
+    LOAD(blob, "", graph, edges);
+    LOAD(blob, "", graph, steps);
+    LOAD(blob, "", graph, tags);
+    LOAD(blob, "", graph, symbol_of_label);
+    return graph;
+}
+
+static hs_level load_level(hs_blob *blob, int32_t index, hs_level_settings settings, const char *name) {
+    char prefix[16];
+    snprintf(prefix, sizeof prefix, "%d.", index);
+    hs_level level = {.settings = settings, .name = name, .symbols = load_strings(blob, prefix)};
+    LOAD(blob, prefix, level, first_variant);
+    LOAD(blob, prefix, level, spellings);
+    LOAD(blob, prefix, level, variants);
+    LOAD(blob, prefix, level, questions);
+    LOAD(blob, prefix, level, keys);
+    LOAD(blob, prefix, level, decisions);
+    LOAD(blob, prefix, level, rule_weights);
+    LOAD(blob, prefix, level, fillers);
+    hs_blob_require(blob, settings.left + settings.right < HS_WIDEST_WINDOW, "context width");
+    return level;
+}
+
+static void load_network(hs_blob *blob, hs_network *network) {
+    const hs_network_settings *settings = hs_blob_sized_array(blob, "settings", sizeof *settings, 1);
+    if (!settings || !hs_blob_require(blob, settings->level_count <= HS_MOST_LEVELS, "level count")) return;
+    network->settings = *settings;
+    network->graph = hs_graph_load(blob);
+    network->outputs = load_strings(blob, "outputs.");
+    LOAD(blob, "", *network, part_starts);
+    LOAD(blob, "", *network, hmms);
+    LOAD(blob, "", *network, shapes);
+
+    hs_strings names = load_strings(blob, "levels.");
+    const hs_level_settings *levels =
+        hs_blob_sized_array(blob, "levels", sizeof *levels, (size_t)settings->level_count);
+    if (!levels) return;
+    for (int32_t index = 0; index < settings->level_count; index++)
+        network->levels[index] = load_level(blob, index, levels[index], hs_string(&names, index));
+    network->frame_level_name = hs_string(&names, settings->level_count);
+}
+
+hs_status hs_network_create(const void *bytes, size_t size, hs_network **created, hs_error *error) {
+    hs_network *network = calloc(1, sizeof *network);
+    if (!network) return hs_fail_memory(error);
+    hs_blob blob = hs_blob_open(bytes, size, error);
+    load_network(&blob, network);
+    if (blob.status == HS_OK)
+        *created = network;
+    else
+        free(network);
+    return blob.status;
+}
+
+void hs_network_destroy(hs_network *network) {
+    free(network);
+}
+
+hs_options hs_network_options(const hs_network *network) {
+    return (hs_options){
+        .beam = network->settings.beam,
+        .max_active = network->settings.max_active,
+        .max_depth = 64,
+        .cache_bytes = 64 << 20,
+        .block_frames = 16,
+    };
+}

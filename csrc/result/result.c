@@ -1,0 +1,128 @@
+#include "result/result.h"
+
+#include <stdlib.h>
+
+/* Follows the path's choices again from the start, so that the layers record what they stand for. */
+static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) {
+    const hs_marker *markers = search->markers.items;
+    hs_space *space = &search->space;
+    builder->path.count = builder->spans.count = 0;
+    for (int32_t index = last_marker; markers[index].previous >= 0; index = markers[index].previous)
+        *hs_push(builder->escape, &builder->path) = index;
+    for (hs_layer *layer = space->chain.last; layer; layer = layer->above)
+        layer->events.count = layer->emissions.count = 0;
+
+    int32_t junction = hs_space_start(space);
+    space->chain.recording = true;
+    while (builder->path.count) {
+        const hs_marker *marker = &markers[builder->path.items[--builder->path.count]];
+        const hs_marker *previous = &markers[marker->previous];
+        int32_t link_index = hs_space_find(space, junction, marker->choice);
+        hs_space_resolve(space, junction, link_index);
+        const hs_link *link = &space->links.items[link_index];
+        junction = link->target;
+        if (link->label < 0) continue;
+        const hs_hmm *hmm = &builder->network->hmms[link->label];
+        double score =
+            marker->score - previous->score - link->weight + builder->network->shapes[hmm->shape].entry;
+        *hs_push(builder->escape, &builder->spans) =
+            (hs_span){hmm, marker->frame - previous->frame, marker->stays, score};
+    }
+    space->chain.recording = false;
+}
+
+/* A node for each frame. Single frames' scores are not kept, so they share the HMM's score equally. */
+static void add_frames(hs_builder *builder, const hs_span *span, int32_t parent) {
+    const hs_network *network = builder->network;
+    int32_t second_from = (int32_t)(span->stays & 0xFFFF),
+            third_from = second_from + (int32_t)(span->stays >> 16);
+    for (int32_t offset = 0; offset < span->frame_count; offset++) {
+        int32_t output = span->hmm->outputs[(offset >= second_from) + (offset >= third_from)];
+        *hs_push(builder->escape, &builder->nodes) = (hs_node){
+            .level = network->frame_level_name,
+            .symbol = hs_string(&network->outputs, output),
+            .parent = parent,
+            .start_frame = builder->frame + offset,
+            .end_frame = builder->frame + offset + 1,
+            .score = span->score / span->frame_count,
+        };
+    }
+}
+
+static void add_meaning(hs_builder *builder, const hs_twig *twig) {
+    const hs_network_settings *settings = &builder->network->settings;
+    hs_slots_take(builder, twig);
+    if (twig->tag) return;
+    if (twig->level == 0 && settings->has_intent && !builder->intent) builder->intent = twig->text;
+    if (twig->level == settings->text_level) {
+        if (builder->text.count) hs_append(builder->escape, &builder->text, " ");
+        hs_append(builder->escape, &builder->text, twig->text);
+    }
+}
+
+/* Writes the nodes of a twig and all below it, and returns their score. */
+static double flatten(hs_builder *builder, const hs_twig *twig, int32_t parent, bool in_filler) {
+    const hs_network *network = builder->network;
+    in_filler |= twig->filler;
+    if (twig->text && !in_filler) add_meaning(builder, twig);
+    if (twig->tag) return 0;
+    if (twig->text) {
+        *hs_push(builder->escape, &builder->nodes) = (hs_node){
+            .level = network->levels[twig->level].name,
+            .symbol = twig->text,
+            .parent = parent,
+            .start_frame = builder->frame,
+            .filler = twig->filler,
+        };
+        parent = builder->nodes.count - 1;
+    }
+
+    double score = twig->score;
+    for (int32_t child = twig->first_child; child; child = builder->twigs.items[child].next)
+        score += flatten(builder, &builder->twigs.items[child], parent, in_filler);
+    if (twig->level == network->settings.level_count - 1) {
+        const hs_span *span = &builder->spans.items[twig->span];
+        if (network->settings.shows_frames) add_frames(builder, span, parent);
+        builder->frame += span->frame_count;
+        score += span->score;
+    }
+    if (twig->text) {
+        builder->nodes.items[parent].end_frame = builder->frame;
+        builder->nodes.items[parent].score = score;
+    }
+    return score;
+}
+
+hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_marker) {
+    replay(builder, search, last_marker);
+    hs_grow_twigs(builder, &search->space.chain);
+
+    builder->nodes.count = builder->text.count = builder->frame = 0;
+    builder->intent = NULL;
+    hs_slots_start(builder);
+    double score = flatten(builder, builder->twigs.items, -1, false);
+    hs_slots_finish(builder);
+    *hs_push(builder->escape, &builder->text) = '\0';
+    return (hs_result){
+        .outcome = HS_MATCH,
+        .score = score,
+        .text = builder->text.items,
+        .intent = builder->intent,
+        .nodes = builder->nodes.items,
+        .node_count = builder->nodes.count,
+        .slots = builder->slots.items,
+        .slot_count = builder->slots.count,
+    };
+}
+
+void hs_append(hs_escape *escape, hs_letters *letters, const char *text) {
+    for (; *text; text++) *hs_push(escape, letters) = *text;
+}
+
+void hs_builder_free(hs_builder *builder) {
+    void *arrays[] = {builder->path.items,       builder->spans.items,    builder->twigs.items,
+                      builder->parents.items,    builder->children.items, builder->pieces.items,
+                      builder->brackets.items,   builder->letters.items,  builder->text.items,
+                      builder->slot_texts.items, builder->nodes.items,    builder->slots.items};
+    for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++) free(arrays[index]);
+}

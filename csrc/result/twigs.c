@@ -1,0 +1,83 @@
+/* Each layer records on its own clock, ahead of those below it. But its nth emission is always the nth
+ * subgraph of the next layer, and its nth ordinary emission is its own nth symbol. That fixes the tree. */
+#include "result/result.h"
+
+/* Adds a child before `next`, or last if that is 0. */
+static int32_t add_twig(hs_builder *builder, hs_twig twig, int32_t parent, int32_t next) {
+    int32_t index = builder->twigs.count;
+    hs_reserve(builder->escape, &builder->twigs, 1);
+    hs_twig *twigs = builder->twigs.items;
+    twig.parent = parent;
+    twig.depth = twigs[parent].depth + 1;
+    twig.next = next;
+    twig.previous = next ? twigs[next].previous : twigs[parent].last_child;
+    *(twig.previous ? &twigs[twig.previous].next : &twigs[parent].first_child) = index;
+    *(next ? &twigs[next].previous : &twigs[parent].last_child) = index;
+    twigs[builder->twigs.count++] = twig;
+    return index;
+}
+
+/* Adds the symbols and tags of one level, leaving a 0 among `children` for each filler. */
+static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t level) {
+    hs_resize(builder->escape, &builder->children, layer->emissions.count);
+    int32_t *children = builder->children.items, subgraph = 0, emission = 0;
+    for (int32_t index = 0; index < builder->children.count; index++) children[index] = 0;
+
+    for (int32_t index = 0; index < layer->events.count; index++) {
+        const hs_event *event = &layer->events.items[index];
+        int32_t parent = builder->parents.items[subgraph];
+        hs_twig twig = {.text = event->text, .tag = event->tag, .level = level};
+        if (event->kind == HS_EVENT_END) subgraph++;
+        if (event->kind == HS_EVENT_WEIGHT) builder->twigs.items[parent].score += event->weight;
+        if (event->kind == HS_EVENT_TAG) add_twig(builder, twig, parent, 0);
+        if (event->kind == HS_EVENT_SYMBOL) {
+            while (layer->emissions.items[emission].filler) emission++;
+            twig.score = layer->emissions.items[emission].weight;
+            twig.span = emission;
+            children[emission++] = add_twig(builder, twig, parent, 0);
+        }
+    }
+}
+
+/* The ancestor of `after` whose parent is the lowest twig that spans both. With no `before`, the root does.
+ */
+static int32_t fork_toward(const hs_twig *twigs, int32_t before, int32_t after) {
+    for (; after; after = twigs[after].parent) {
+        while (twigs[before].depth >= twigs[after].depth) before = twigs[before].parent;
+        if (before == twigs[after].parent) break;
+    }
+    return after;
+}
+
+static void add_fillers(hs_builder *builder, const hs_layer *layer, int32_t level) {
+    int32_t *children = builder->children.items, count = builder->children.count;
+    int32_t before = 0, ahead = 0;
+    for (int32_t index = 0; index < count; index++) {
+        const hs_emission *emission = &layer->emissions.items[index];
+        if (!emission->filler) {
+            before = children[index];
+            continue;
+        }
+        while (ahead < count && (ahead <= index || !children[ahead])) ahead++;
+        int32_t next = fork_toward(builder->twigs.items, before, ahead < count ? children[ahead] : 0);
+        hs_twig twig = {.text = emission->filler,
+                        .level = level,
+                        .span = index,
+                        .filler = true,
+                        .score = emission->weight};
+        children[index] = add_twig(builder, twig, builder->twigs.items[next].parent, next);
+    }
+}
+
+void hs_grow_twigs(hs_builder *builder, const hs_chain *chain) {
+    builder->twigs.count = builder->children.count = 0;
+    *hs_push(builder->escape, &builder->twigs) = (hs_twig){.level = -1};
+    *hs_push(builder->escape, &builder->children) = 0;
+    for (int32_t level = 0; level < builder->network->settings.level_count; level++) {
+        hs_integers spare = builder->parents;
+        builder->parents = builder->children;
+        builder->children = spare;
+        add_symbols(builder, &chain->layers[level], level);
+        add_fillers(builder, &chain->layers[level], level);
+    }
+}

@@ -1,0 +1,68 @@
+#include "search/chain.h"
+
+#include <stdlib.h>
+
+#include "search/walk.h"
+#include "search/window.h"
+
+bool hs_chain_init(hs_chain *chain, const hs_network *network, const hs_options *options, hs_escape *escape) {
+    int32_t level_count = network->settings.level_count;
+    *chain = (hs_chain){.network = network, .escape = escape, .max_depth = options->max_depth};
+    chain->parts = calloc((size_t)network->settings.part_count + 1, sizeof *chain->parts);
+    chain->layers = calloc((size_t)level_count, sizeof *chain->layers);
+    if (!chain->parts || !chain->layers) return false;
+    for (int32_t index = 0; index < level_count; index++) {
+        hs_layer *layer = &chain->layers[index];
+        layer->level = &network->levels[index];
+        layer->above = chain->last;
+        layer->chain = chain;
+        layer->walks.key_width = layer->old_walks.key_width = HS_WALK_WIDTH;
+        layer->windows.key_width = layer->old_windows.key_width = hs_window_key_width(layer->level);
+        chain->last = layer;
+    }
+    return true;
+}
+
+void hs_chain_free(hs_chain *chain) {
+    for (hs_layer *layer = chain->last; layer; layer = layer->above) {
+        hs_states_free(&layer->walks);
+        hs_states_free(&layer->windows);
+        hs_states_free(&layer->old_walks);
+        hs_states_free(&layer->old_windows);
+        free(layer->entries.items);
+        free(layer->branches.items);
+        free(layer->events.items);
+        free(layer->emissions.items);
+    }
+    free(chain->layers);
+    free(chain->parts);
+    free(chain->arcs.items);
+    free(chain->sorting.items);
+}
+
+size_t hs_chain_bytes(const hs_chain *chain) {
+    size_t bytes = 0;
+    for (const hs_layer *layer = chain->last; layer; layer = layer->above) {
+        size_t bucket_bytes = 3 * sizeof(hs_bucket) * (size_t)(layer->walks.count + layer->windows.count);
+        bytes += hs_bytes(&layer->walks.records) + hs_bytes(&layer->windows.records) + bucket_bytes;
+        bytes += hs_bytes(&layer->entries) + hs_bytes(&layer->branches);
+    }
+    return bytes;
+}
+
+/* The old states need only their keys, so the new ones take over the buckets. */
+static void retire(hs_states *states, hs_states *old) {
+    hs_integers spare = old->records;
+    old->records = states->records;
+    states->records = spare;
+    hs_states_clear(states);
+}
+
+void hs_chain_flush(hs_chain *chain) {
+    chain->arcs.count = 0;
+    for (hs_layer *layer = chain->last; layer; layer = layer->above) {
+        retire(&layer->walks, &layer->old_walks);
+        retire(&layer->windows, &layer->old_windows);
+        layer->entries.count = layer->branches.count = 0;
+    }
+}

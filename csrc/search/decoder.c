@@ -1,0 +1,146 @@
+/* The public calls: frames through the scorer into the search, and the search into a result. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "result/result.h"
+
+/* The second try has no beam, so only this bounds its cost. */
+enum { RETRY_MAX_ACTIVE = 20000 };
+
+struct hs_decoder {
+    const hs_network *network;
+    hs_options options;
+    hs_escape escape;
+    hs_search search;
+    hs_builder builder;
+    hs_floats scores;
+    bool in_utterance;
+};
+
+hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
+                            hs_error *error) {
+    if (!(options->beam > 0) || options->max_active < 1 || options->block_frames < 1)
+        return hs_fail(error, HS_ERROR_ARGUMENT, "beam, max_active and block_frames must be above 0");
+    if (options->max_depth < 0 || options->max_depth > 4096)
+        return hs_fail(error, HS_ERROR_ARGUMENT, "max_depth must be from 0 to 4096");
+    hs_decoder *decoder = calloc(1, sizeof *decoder);
+    if (!decoder) return hs_fail_memory(error);
+    decoder->network = network;
+    decoder->options = *options;
+    decoder->search.cache_bytes = options->cache_bytes;
+    decoder->builder = (hs_builder){.escape = &decoder->escape, .network = network};
+    if (!hs_chain_init(&decoder->search.space.chain, network, options, &decoder->escape)) {
+        hs_decoder_destroy(decoder);
+        return hs_fail_memory(error);
+    }
+    *created = decoder;
+    return HS_OK;
+}
+
+void hs_decoder_destroy(hs_decoder *decoder) {
+    if (!decoder) return;
+    hs_search_free(&decoder->search);
+    hs_builder_free(&decoder->builder);
+    free(decoder->scores.items);
+    free(decoder);
+}
+
+/* Drops the utterance and the cache, which a failure may have left half-written. */
+static hs_status abandon(hs_decoder *decoder) {
+    hs_search *search = &decoder->search;
+    hs_space_flush(&search->space);
+    search->instances.count = 0;
+    search->bytes_after_flush = 0;
+    search->space.chain.recording = decoder->in_utterance = false;
+    return decoder->escape.status;
+}
+
+hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *bytes, size_t size,
+                              hs_error *error) {
+    if (part < 0 || part >= decoder->network->settings.part_count)
+        return hs_fail(error, HS_ERROR_ARGUMENT, "the network has no part %d", part);
+    hs_blob blob = hs_blob_open(bytes, size, error);
+    hs_graph graph = hs_graph_load(&blob);
+    if (blob.status != HS_OK) return blob.status;
+    decoder->search.space.chain.parts[part] = graph;
+    abandon(decoder);
+    return HS_OK;
+}
+
+static void start(hs_decoder *decoder, bool retrying) {
+    const hs_options *options = &decoder->options;
+    hs_pruning pruning = {options->beam, options->max_active, true};
+    if (retrying) pruning = (hs_pruning){INFINITY, HS_MAX(options->max_active, RETRY_MAX_ACTIVE), false};
+    if (options->exact) pruning = (hs_pruning){INFINITY, INT32_MAX, false};
+    hs_search_start(&decoder->search, pruning);
+    decoder->in_utterance = true;
+}
+
+static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, const float *features,
+                                int32_t frame_count) {
+    if (scorer->output_count != decoder->network->settings.output_count)
+        hs_raise(&decoder->escape, HS_ERROR_ARGUMENT,
+                 "the scorer's outputs are not as many as the model's labels");
+    hs_resize(&decoder->escape, &decoder->scores, (int64_t)frame_count * scorer->output_count);
+    if (scorer->score(scorer->payload, features, frame_count, decoder->scores.items))
+        hs_raise(&decoder->escape, HS_ERROR_SCORER, "the scorer failed");
+    return decoder->scores.items;
+}
+
+static void check_scores(hs_decoder *decoder, const float *scores, int32_t count) {
+    int32_t faults = 0;
+    for (int32_t index = 0; index < count; index++) faults |= -!(scores[index] < 1e30f);
+    if (faults) hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+}
+
+static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count) {
+    int32_t output_count = decoder->network->settings.output_count;
+    size_t width = (size_t)(scorer ? scorer->feature_count : output_count);
+    for (int32_t done = 0, block; done < frame_count; done += block) {
+        block = HS_MIN(frame_count - done, decoder->options.block_frames);
+        const float *scores = frames + (size_t)done * width;
+        if (scorer) scores = score_block(decoder, scorer, scores, block);
+        for (int32_t frame = 0; frame < block; frame++, scores += output_count) {
+            check_scores(decoder, scores, output_count);
+            hs_search_frame(&decoder->search, scores);
+        }
+    }
+}
+
+static hs_result finish(hs_decoder *decoder) {
+    decoder->in_utterance = false;
+    hs_result nothing = {.outcome = HS_NO_INPUT, .score = -INFINITY, .text = ""};
+    if (decoder->search.frame == 0) return nothing;
+    nothing.outcome = HS_NO_MATCH;
+    int32_t last_marker = hs_search_finish(&decoder->search);
+    return last_marker < 0 ? nothing : hs_build_result(&decoder->builder, &decoder->search, last_marker);
+}
+
+hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                          int32_t frame_count, hs_error *error) {
+    decoder->escape.error = error;
+    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (!decoder->in_utterance) start(decoder, false);
+    feed(decoder, scorer, frames, frame_count);
+    return HS_OK;
+}
+
+hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error) {
+    decoder->escape.error = error;
+    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (!decoder->in_utterance) start(decoder, false);
+    *result = finish(decoder);
+    return HS_OK;
+}
+
+hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                            int32_t frame_count, hs_result *result, hs_error *error) {
+    for (int attempt = 0;; attempt++) {
+        start(decoder, attempt > 0);
+        hs_status status = hs_decoder_feed(decoder, scorer, frames, frame_count, error);
+        if (status == HS_OK) status = hs_decoder_finish(decoder, result, error);
+        if (status != HS_OK || result->outcome != HS_NO_MATCH || attempt > 0 || decoder->options.exact)
+            return status;
+    }
+}

@@ -1,0 +1,121 @@
+/* Time-synchronous Viterbi search over the junctions.
+ *
+ * It maximises the frames' scores, plus each level's scale times the ln p of its choices, plus each level's
+ * penalty per symbol. Scores are floats relative to the previous frame's best, with the rest in `offset`.
+ * Instances and arrivals are ordered by when they were made and never by an id, so ties fall the same way
+ * whatever the cache holds.
+ */
+#ifndef HS_SEARCH_SEARCH_H
+#define HS_SEARCH_SEARCH_H
+
+#include "search/junctions.h"
+
+/* One link of a path, written when the path reaches that link's target. */
+typedef struct {
+    double score;
+    int32_t previous; /* -1 for the first marker, which has no link */
+    int32_t choice;
+    int32_t frame;  /* how many frames lie before it */
+    uint32_t stays; /* frames spent in the HMM's first and second state, 16 bits each */
+} hs_marker;
+
+typedef float hs_score_lanes __attribute__((vector_size(16)));
+typedef int32_t hs_index_lanes __attribute__((vector_size(16)));
+typedef uint32_t hs_count_lanes __attribute__((vector_size(16)));
+
+/* An HMM in use, in one cache line. A lane is a state. No path ever enters the fourth lanes, so the update
+ * leaves them alone and they hold the instance's own fields. */
+typedef union {
+    struct {
+        hs_score_lanes scores;
+        hs_index_lanes markers;
+        hs_count_lanes stays;
+        hs_index_lanes outputs;
+    };
+    struct {
+        int32_t score_lanes[4], marker_lanes[HS_HMM_STATES], link;
+        int32_t stay_lanes[HS_HMM_STATES], shape;
+        int32_t output_lanes[HS_HMM_STATES], junction;
+    };
+} hs_instance;
+
+/* A path that leaves an instance. */
+typedef struct {
+    float score;
+    int32_t marker;
+    uint32_t stays;
+    int32_t link, junction;
+} hs_exit;
+
+/* The best path into a junction between two frames. */
+typedef struct {
+    float score; /* -infinity once it is pruned or beaten */
+    int32_t junction;
+    int32_t marker; /* its own once it has passed on; until then the previous one */
+    int32_t choice;
+    uint32_t stays;
+    int32_t closes;
+} hs_arrival;
+
+typedef struct {
+    float beam;
+    int32_t max_active;
+    bool by_level; /* the levels' own beams and caps apply */
+} hs_pruning;
+
+/* What one level's pruning has let through between these two frames. */
+typedef struct {
+    float best;
+    int32_t passed;
+} hs_level_tally;
+
+typedef struct {
+    hs_space space;
+    hs_pruning pruning;
+    size_t cache_bytes, bytes_after_flush;
+    int32_t sweep_at;
+
+    int32_t frame;
+    double offset;
+    float best, threshold; /* of the instances, after the latest frame */
+
+    HS_VECTOR(hs_instance) instances;
+    HS_VECTOR(hs_exit) exits;
+    HS_VECTOR(hs_arrival) arrivals;
+    int32_t passed_on; /* the arrivals before this one have their markers */
+    HS_VECTOR(hs_marker) markers;
+    hs_level_tally tallies[HS_MOST_LEVELS];
+    hs_integers renumbering;
+    hs_floats ranking;
+} hs_search;
+
+void hs_search_start(hs_search *search, hs_pruning pruning);
+void hs_search_frame(hs_search *search, const float *scores);
+/* The last marker of the best path through the whole grammar, or -1. */
+int32_t hs_search_finish(hs_search *search);
+void hs_search_free(hs_search *search);
+
+/* ---- The phases of a frame ---- */
+
+/* Takes the exits to their junctions, and on along empty links. */
+void hs_propagate(hs_search *search, float threshold);
+/* The lowest of the `keep` best scores in `ranking`, which it reorders. */
+float hs_cutoff(hs_floats *ranking, int32_t keep);
+/* Prunes the arrivals that have not yet passed on, by the settings of the levels whose symbols they end. */
+void hs_prune_by_level(hs_search *search);
+/* Frees dead markers and flushes the cache, when either is due. Only instances may be alive. */
+void hs_collect(hs_search *search);
+
+static inline int32_t hs_add_marker(hs_search *search, float score, int32_t previous, int32_t choice,
+                                    uint32_t stays) {
+    *hs_push(search->space.chain.escape, &search->markers) =
+        (hs_marker){search->offset + score, previous, choice, search->frame, stays};
+    return search->markers.count - 1;
+}
+
+static inline float hs_best_lane(hs_score_lanes scores) {
+    float first_two = HS_MAX(scores[0], scores[1]);
+    return HS_MAX(first_two, scores[2]);
+}
+
+#endif
