@@ -1,0 +1,45 @@
+"""A generalized hierarchical search decoder.
+
+Names load on first use, so that the command line can start before NumPy does.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from hsearch.errors import GrammarError, HsearchError, HsearchWarning, InputError, ModelError
+
+if TYPE_CHECKING:
+    from hsearch.grammar.grammar import Grammar
+    from hsearch.models.loading import load_model
+    from hsearch.models.model import Model
+    from hsearch.scorers.callbacks import CScorer
+    from hsearch.search.decoder import Decoder
+    from hsearch.search.result import Node, Result
+    from hsearch.search.sentences import SentenceParser
+
+__all__ = [
+    "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError", "Model",
+    "ModelError", "Node", "Result", "SentenceParser", "load_model",
+]  # fmt: skip
+
+_MODULES = {
+    "CScorer": "scorers.callbacks",
+    "Decoder": "search.decoder",
+    "Grammar": "grammar.grammar",
+    "Model": "models.model",
+    "Node": "search.result",
+    "Result": "search.result",
+    "SentenceParser": "search.sentences",
+    "load_model": "models.loading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hsearch' has no attribute '{name}'")
+    globals()[name] = getattr(importlib.import_module(f"hsearch.{_MODULES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

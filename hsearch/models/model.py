@@ -1,0 +1,52 @@
+"""A model: a front end, a scorer, and the lower levels that go with them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from hsearch.errors import ModelError
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.grammar.syntax import Level
+from hsearch.scorers.callbacks import PythonScorer, ScoreFunction
+from hsearch.scorers.scorer import Scorer
+
+
+class Model:
+    """`labels` name the scorer's outputs, which are the symbols of the lowest level.
+
+    `scorer` is a Scorer, or any callable from frames × features to frames × outputs of log scores; with
+    none, the model decodes only score matrices. Without a `front_end` it takes no audio. Without `levels`,
+    the grammar spells out all of them.
+    """
+
+    def __init__(
+        self,
+        scorer: Scorer | ScoreFunction | None = None,
+        labels: Iterable[str] = (),
+        *,
+        front_end: FrontEnd | None = None,
+        frame_rate: float = 100,
+        levels: Iterable[Level] = (),
+    ) -> None:
+        self.labels = _checked(labels)
+        if scorer is not None and not isinstance(scorer, Scorer):
+            scorer = PythonScorer(scorer, len(self.labels))
+        if scorer is not None and scorer.output_count != len(self.labels):
+            raise ModelError(
+                f"the scorer has {scorer.output_count} outputs, but there are {len(self.labels)} labels"
+            )
+        if not frame_rate > 0:
+            raise ModelError(f"frame_rate must be above 0, not {frame_rate}")
+        self.scorer = scorer
+        self.front_end = front_end
+        self.frame_rate = front_end.frame_rate if front_end else frame_rate
+        self.levels = list(levels)
+
+
+def _checked(labels: Iterable[str]) -> list[str]:
+    listed = list(labels)
+    if not listed or not all(isinstance(label, str) and label and "\0" not in label for label in listed):
+        raise ModelError("a model needs labels: a name for each column of its scores")
+    if len(set(listed)) < len(listed):
+        twice = [label for label, count in Counter(listed).items() if count > 1]
+        raise ModelError(f"more than one column has the label '{twice[0]}'")
+    return listed

@@ -1,0 +1,80 @@
+"""A Sphinx model as ordinary levels: words from a dictionary, cross-word triphones, and tied states."""
+
+import math
+from pathlib import Path
+
+from hsearch.blob import Blob, pack, pack_strings, unpack, unpack_strings
+from hsearch.files import cached
+from hsearch.grammar.lexicon import read_lexicon
+from hsearch.grammar.syntax import Context, FileName, Filler, Level, Rule, Sequence, Symbol
+from hsearch.models.model import Model
+from hsearch.models.sphinx.acoustics import en_us_folder, load_acoustics
+from hsearch.models.sphinx.mdef import POSITIONS, read_mdef
+from hsearch.models.sphinx.parameters import read_transitions
+from hsearch.models.sphinx.reader import blaming, require
+from hsearch.network.bulk import ContextTable
+
+_WORD_SETTINGS = {"scale": 7.5, "penalty": -8.0}
+_STATE_SETTINGS = {"beam": 105.0, "max_active": 3000}
+_SILENCE, _NOISE = math.exp(-5 / 7.5), 1e-4
+
+
+def load_sphinx_model(folder: Path) -> Model:
+    front_end, scorer = load_acoustics(folder)
+    words = Level("word", lexicons=[FileName(_dictionary(folder))], settings=dict(_WORD_SETTINGS))
+    for name, phones in _filler_words(folder).items():
+        words.rules.append(Rule(name, Context(), Sequence([Symbol(phone) for phone in phones])))
+        words.fillers[name] = Filler(_SILENCE if phones == ["SIL"] else _NOISE)
+    levels = [
+        words,
+        Level("phone", contexts=[FileName(folder / "mdef")]),
+        Level("state", settings=dict(_STATE_SETTINGS)),
+    ]
+    return Model(scorer, map(str, range(scorer.output_count)), front_end=front_end, levels=levels)
+
+
+def _dictionary(folder: Path) -> Path:
+    """One that lies in the model's folder, or else that of en-us, as far as the model has its phones."""
+    own = [
+        path for path in sorted(folder.iterdir()) if path.suffix in (".dic", ".dict") or path.name == "dict"
+    ]
+    return own[0] if own else en_us_folder() / "cmudict-en-us.dict"
+
+
+def _filler_words(folder: Path) -> dict[str, list[str]]:
+    fillers = {"<sil>": ["SIL"]}
+    if (folder / "noisedict").exists():
+        noises = read_lexicon(folder / "noisedict")
+        for word, variant in zip(noises.words, noises.first_variant, strict=False):
+            phones = [
+                noises.units[unit]
+                for unit in noises.spelling[slice(*noises.first_unit[variant : variant + 2])]
+            ]
+            if phones not in fillers.values():
+                fillers[word] = phones
+    return fillers
+
+
+def read_contexts(mdef: Path) -> ContextTable:
+    """From a model definition, and the `transition_matrices` beside it."""
+    transitions = mdef.with_name("transition_matrices")
+    with blaming(mdef.parent):
+        arrays = unpack(cached("sphinx-contexts-1", [mdef, transitions], lambda: _convert(mdef, transitions)))
+    symbols = unpack_strings(arrays.pop("symbols"))
+    return ContextTable(symbols, symbols.index("SIL"), **arrays)
+
+
+def _convert(mdef_path: Path, transitions: Path) -> Blob:
+    mdef, matrices = read_mdef(mdef_path), read_transitions(transitions)
+    fits = mdef.matrices.max() < len(matrices) and mdef.senones.shape[1] == matrices.shape[1]
+    require(fits, "mdef and transition_matrices do not belong together")
+    return pack(
+        {
+            "symbols": pack_strings(mdef.phones),
+            "in_context": mdef.hmm_table()[:, [POSITIONS.index(position) for position in "iebs"]],
+            "context_free": mdef.base_hmm,
+            "outputs": mdef.senones,
+            "matrix_of": mdef.matrices,
+            "matrices": matrices,
+        }
+    )

@@ -1,0 +1,115 @@
+"""Lists to tries of their words, with NumPy, so that a million entries take seconds."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from hsearch.blob import Array, Blob, pack
+from hsearch.errors import GrammarError
+from hsearch.grammar import syntax
+from hsearch.grammar.lists import Entries
+from hsearch.network.automaton import Action, Meaning, Tag
+from hsearch.network.graphs import graph_arrays
+from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
+
+_FEWEST_OPTIONS = 500
+_BORDER = "\0"
+
+
+def plain_entries(choice: syntax.Choice) -> Entries | None:
+    """A long choice among mere strings of words, with values or without, as the entries of a list."""
+    if len(choice.options) < _FEWEST_OPTIONS:
+        return None
+    entries = Entries()
+    for probability, option in choice.options:
+        body, value = (option.body, option.value) if isinstance(option, syntax.Valued) else (option, None)
+        items = body.items if isinstance(body, syntax.Sequence) else [body]
+        words = [item.name for item in items if isinstance(item, syntax.Symbol)]
+        text = " ".join(words)
+        if not 0 < len(words) == len(items) or text.split() != words:
+            return None
+        entries.texts.append(text)
+        entries.values.append(value)
+        entries.weights.append(probability)
+    return entries
+
+
+@dataclass
+class SplitList:
+    """`labels` are indices into `words`, entry after entry, with a -1 after each entry."""
+
+    entries: Entries
+    words: list[str]
+    labels: Array
+
+
+def split_list(entries: Entries) -> SplitList:
+    label_of: dict[str, int] = defaultdict(count().__next__, {_BORDER: -1})
+    tokens = f" {_BORDER} ".join([*entries.texts, ""]).split()
+    labels = np.fromiter(map(label_of.__getitem__, tokens), np.int64, len(tokens))
+    words = list(label_of)[1:]
+    values = "".join(value for value in entries.values if isinstance(value, str))
+    if np.count_nonzero(labels < 0) != len(entries.texts) or _BORDER in "".join(words) + values:
+        raise GrammarError("an entry of the list holds a NUL character", fix="save the list as UTF-8")
+    return SplitList(entries, words, labels)
+
+
+def list_blob(split: SplitList, symbols: Array) -> Blob:
+    """Each edge has the probability of the entries beyond it, so a long list's cost comes word by word."""
+    weights = np.array(split.entries.weights, np.float64)
+    possible = np.flatnonzero(weights > 0)
+    weights = weights[possible]
+    ends = np.flatnonzero(split.labels < 0)
+    values = [split.entries.values[entry] for entry in possible.tolist()]
+    has_values = any(value is not None for value in values)
+
+    root = int(has_values)  # after a node that opens the bracket for the value
+    first_labels = np.concatenate([[0], ends + 1])[possible]
+    sources, labels, masses, leaves = _trie(split.labels, first_labels, weights, root)
+    edges = records(EDGE, len(labels), label=labels, weight=np.log(masses[root + 1 :] / masses[sources]))
+    edges["target"] = np.arange(root + 1, len(masses))
+
+    order = np.argsort(leaves, kind="stable")
+    step_sources = leaves[order]
+    steps = records(STEP, len(order), kind=Step.RETURN, weight=np.log(weights / masses[leaves])[order])
+    tags: list[Tag] = []
+    if has_values:
+        tags = [Tag(Action.BEGIN)]
+        tags += [
+            Tag(Action.END) if value is None else Tag(Action.END, Meaning.VALUE, value, type(value))
+            for value in values
+        ]
+        steps["kind"], steps["value"], steps["target"] = Step.TAG, order + 1, len(masses)
+        opening, closing = np.array([[(Step.TAG, 0, 0, root)], [(Step.RETURN, 0, 0, 0)]], STEP)
+        steps = np.concatenate([opening, steps, closing])
+        step_sources = np.concatenate([[0], step_sources, [len(masses)]])
+
+    node_count = len(masses) + 1
+    first_edge, first_step = (
+        starts_of(np.bincount(nodes, minlength=node_count)) for nodes in (sources, step_sources)
+    )
+    nodes = records(NODE, node_count + 1, first_edge=first_edge, first_step=first_step)
+    return pack(graph_arrays(nodes, edges, steps, symbols, split.words, tags))
+
+
+def _trie(labels: Array, places: Array, weights: Array, root: int) -> tuple[Array, Array, Array, Array]:
+    """Each new node's parent and label, each node's weight in all, and each entry's last node.
+
+    Nodes are numbered by depth and then by parent, which leaves the edges sorted by their source.
+    """
+    label_count = int(labels.max(initial=0)) + 1
+    keys, masses = [np.zeros(0, np.int64)], [np.full(root + 1, weights.sum())]
+    leaves = np.full(len(places), root)
+    going_on, node_count = np.arange(len(places)), root + 1
+    while len(going_on):
+        distinct, which = np.unique(leaves[going_on] * label_count + labels[places], return_inverse=True)
+        keys.append(distinct)
+        masses.append(np.bincount(which, weights[going_on]))
+        leaves[going_on] = node_count + which
+        node_count += len(distinct)
+        has_more = labels[places + 1] >= 0
+        going_on, places = going_on[has_more], places[has_more] + 1
+    parents, edge_labels = np.divmod(np.concatenate(keys), label_count)
+    return parents, edge_labels, np.concatenate(masses), leaves

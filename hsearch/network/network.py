@@ -1,0 +1,53 @@
+"""A compiled grammar: the tables, and what is needed to fill its lists later."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsearch.blob import Array, Blob
+from hsearch.errors import GrammarError
+from hsearch.grammar.syntax import Rule, Symbol
+from hsearch.network.automaton import Automaton, Part
+from hsearch.network.lists import SplitList, list_blob
+from hsearch.network.stack import Stack
+from hsearch.network.vocabulary import Vocabulary
+
+ExtraSymbols = Mapping[int, Iterable[str]]
+
+
+@dataclass(eq=False)
+class Network:
+    blob: Blob
+    stack: Stack
+    vocabularies: list[Vocabulary]
+    automata: dict[Rule, Automaton]
+    has_rule: list[Array]
+    """For each level that is searched as symbols, by symbol."""
+    parts: list[Part]
+    part_blobs: dict[int, Blob]
+    """For the parts that the grammar itself fills."""
+    numeric_lists: set[str]
+
+    def covers(self, level: int, words: list[str]) -> bool:
+        """False if the level would take these symbols, but the tables were compiled without some of them."""
+        vocabulary = self.vocabularies[level]
+        return not vocabulary.is_open or all(vocabulary.find(word) in vocabulary.used for word in words)
+
+    def symbols(self, level: int, words: list[str]) -> Array:
+        """The symbol of each word, or -1 if it has no rule."""
+        symbols = self.vocabularies[level].find_all(words)
+        return np.where(np.append(self.has_rule[level], False)[symbols], symbols, -1)
+
+    def list_blob(self, part: Part, split: SplitList) -> Blob:
+        symbols = self.symbols(part.level, split.words)
+        if unknown := [Symbol(split.words[label]) for label in np.flatnonzero(symbols < 0)]:
+            raise self.vocabularies[part.level].unknown_error(
+                unknown, part.level == len(self.vocabularies) - 1
+            )
+        if part.list_name in self.numeric_lists:
+            for text, value in zip(split.entries.texts, split.entries.values, strict=True):
+                if isinstance(value, str | bool):
+                    fix = f"the grammar sums or multiplies the values of ${part.list_name}"
+                    raise GrammarError(f"the value of '{text}', {value!r}, is not a number", fix=fix)
+        return list_blob(split, symbols)

@@ -1,0 +1,88 @@
+"""The records of the tables. csrc/network/network.h declares the same ones and explains their fields."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+
+from hsearch.blob import Array, pack_strings
+
+
+def _record(fields: str) -> np.dtype[np.void]:
+    """Fields are 32-bit integers unless a colon gives another type."""
+    pairs = (field.partition(":") for field in fields.split())
+    return np.dtype([(name, kind or "i4") for name, _, kind in pairs], align=True)
+
+
+NODE = _record("first_edge first_step")
+EDGE = _record("label weight:f4 target")
+STEP = _record("kind value weight:f4 target")
+TAG = _record("number:f8 text action:u1 meaning:u1 type:u1 repeats:u1")
+VARIANT = _record("spelling weight:f4")
+QUESTION = _record("kind:i2 offset:i2 first_key first_decision count otherwise")
+FILLER = _record("symbol subgraph weight:f4")
+LEVEL = _record(
+    "left right reach hidden_count rules weight_rules filler_count variant_count"
+    " scale:f4 penalty:f4 beam:f4 max_active"
+)
+SHAPE = _record("stay:4f4 advance:4f4 entry:f4 exit:f4 first_state unused")
+HMM = _record("outputs:3i4 shape")
+NETWORK = _record("level_count part_count output_count text_level has_intent shows_frames beam:f4 max_active")
+
+SPELLED, GRAPH_NODE = -1, -2
+NO_RULE, LEAF = -1, -2
+NO_CAP = 2**31 - 1
+
+
+class Step(IntEnum):
+    EMPTY = 0
+    RETURN = 1
+    TAG = 2
+    CALL = 3
+    RECURSE = 4
+    PART = 5
+
+
+class Ask(IntEnum):
+    SYMBOL = 0
+    CLOSES = 1
+    SAME = 2
+
+
+def records(dtype: np.dtype[np.void], count: int, **columns: object) -> Array:
+    """An array of records from its columns; those not given are 0."""
+    array = np.zeros(count, dtype)
+    for name, column in columns.items():
+        array[name] = column
+    return array
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where each of some consecutive runs starts, and then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def string_table(strings: Iterable[str], prefix: str = "") -> dict[str, Array]:
+    text = pack_strings(strings)
+    starts = np.concatenate([[0], np.flatnonzero(text == 0) + 1], dtype=np.int32, casting="same_kind")
+    return {f"{prefix}text": text, f"{prefix}starts": starts}
+
+
+class Column:
+    """An array that is put together from runs."""
+
+    def __init__(self, dtype: np.dtype[np.void] | type = np.int32) -> None:
+        self._runs: list[Array] = [np.zeros(0, dtype)]
+        self.count = 0
+
+    def extend(self, items: object) -> int:
+        """Returns the index of the first new item."""
+        run = np.asarray(items, self._runs[0].dtype).reshape(-1)
+        self._runs.append(run)
+        self.count += len(run)
+        return self.count - len(run)
+
+    def array(self) -> Array:
+        return np.frombuffer(b"".join(self._runs), self._runs[0].dtype)  # type: ignore[arg-type]

@@ -1,0 +1,175 @@
+"""One level's rules, of all tiers, to its decision diagram and the subgraphs that it leads to."""
+
+import math
+import string
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import GrammarError, HsearchWarning
+from hsearch.grammar.syntax import Rule
+from hsearch.network.automaton import SELF, Automaton
+from hsearch.network.bulk import ContextTable, Lexicon
+from hsearch.network.contexts import AnyRule, rank, tests_of, warn_of_unknown_members, word_distance
+from hsearch.network.decisions import Case, Diagram, Test
+from hsearch.network.hmms import Hmms
+from hsearch.network.records import FILLER, LEAF, NO_RULE
+from hsearch.network.stack import Stack, Tier
+from hsearch.network.subgraphs import Subgraphs
+from hsearch.network.vocabulary import Vocabulary, heads_of
+
+
+class LevelRules:
+    """`below` takes the subgraphs. With none, each symbol stands for the HMM of its own number."""
+
+    def __init__(
+        self,
+        stack: Stack,
+        level: int,
+        vocabulary: Vocabulary,
+        automata: dict[Rule, Automaton],
+        below: Subgraphs | Hmms | None,
+    ) -> None:
+        self._stack, self._level, self._vocabulary = stack, level, vocabulary
+        self._layer = stack.layers[level]
+        self._automata = automata
+        self._diagram = Diagram()
+        self._tied: dict[object, int] = {}
+        self._weights: list[float] = []
+        self._context_free = np.full(len(vocabulary.names), -1)
+        self.has_rule = np.zeros(len(vocabulary.names), bool)
+        self.rules = self.weight_rules = NO_RULE
+
+        if below is None:
+            symbols = np.arange(len(vocabulary.names))
+            self._add_by_head(symbols, symbols)
+        for tier in self._layer.tiers:
+            warn_of_unknown_members(tier, vocabulary)
+            self._add_weight_rules(tier)
+            if below is not None:
+                self._add_tier(tier, below)
+
+    def arrays(self) -> dict[str, Array]:
+        fillers = []
+        for name, filler in self._layer.fillers.items():
+            symbol = self._vocabulary.find(name)
+            if self._context_free[symbol] < 0:
+                fix = f"a filler has no context; add: {name} = …;"
+                raise GrammarError(f"the filler '{name}' has no rule without a context", filler.place, fix)
+            fillers.append(
+                (symbol, self._context_free[symbol], self._layer.scale * math.log(filler.probability))
+            )
+        weights = np.array(self._weights, np.float32)
+        return {**self._diagram.arrays(), "rule_weights": weights, "fillers": np.array(fillers, FILLER)}
+
+    def _tests(self, rule: AnyRule, tier: Tier) -> tuple[Test, ...]:
+        return tests_of(rule, tier, self._stack, self._level, self._vocabulary)
+
+    def _head(self, rule: AnyRule) -> int | None:
+        return None if rule.head is None else self._vocabulary.find(rule.head)
+
+    def _add_weight_rules(self, tier: Tier) -> None:
+        cases = []
+        for rule in sorted(tier.source.weight_rules, key=rank):
+            cases.append((self._head(rule), Case(self._tests(rule, tier), len(self._weights))))
+            self._weights.append(
+                self._layer.scale * math.log(rule.probability) if rule.probability else -math.inf
+            )
+        self.weight_rules = self._diagram.first_match(cases, self.weight_rules)
+
+    def _add_tier(self, tier: Tier, below: Subgraphs | Hmms) -> None:
+        """Bulk rules have named heads and no context, and rank as such."""
+        rules = sorted((rule for rule in tier.source.rules if rule in self._automata), key=rank)
+        catch_all = (0, 0, True)
+        self._add_rules([rule for rule in rules if rank(rule) == catch_all], tier, below)
+        for table in reversed(tier.tables):
+            self._add_table(table, tier, below)
+        for lexicon in reversed(tier.lexicons):
+            assert isinstance(below, Subgraphs)
+            self._add_lexicon(lexicon, tier, below)
+        self._add_rules([rule for rule in rules if rank(rule) != catch_all], tier, below)
+
+    def _add_rules(self, rules: list[Rule], tier: Tier, below: Subgraphs | Hmms) -> None:
+        cases = []
+        for rule in rules:
+            tests = self._tests(rule, tier)
+            cases += [(head, Case(tests, subgraph)) for head, subgraph in self._subgraphs(rule, tier, below)]
+        for head, case in reversed(cases):
+            heads = slice(None) if head is None else head
+            self.has_rule[heads] = True
+            if not case.tests:
+                self._context_free[heads] = case.answer
+        self.rules = self._diagram.first_match(cases, self.rules)
+
+    def _subgraphs(self, rule: Rule, tier: Tier, below: Subgraphs | Hmms) -> Iterator[tuple[int | None, int]]:
+        """The rule's heads, each with its subgraph. Rules with equal bodies share one."""
+        automaton = self._automata[rule]
+        if tier.scope.has_self(rule):
+            names = self._vocabulary.names
+            fillings = {
+                head: below.vocabulary.find(tier.prefix + names[head])
+                for head in heads_of(rule, self._vocabulary)
+            }
+            fillings = {head: symbol for head, symbol in fillings.items() if symbol >= 0}
+            first = below.add(automaton, {SELF: np.array(list(fillings.values()), int)}, len(fillings))
+            yield from zip(fillings, range(first, first + len(fillings)), strict=True)
+        else:
+            key = automaton.key()
+            if key not in self._tied:
+                self._tied[key] = below.add(automaton, {}, 1)
+            yield self._head(rule), self._tied[key]
+
+    def _add_by_head(self, heads: Array, subgraphs: Array) -> None:
+        self.rules = self._diagram.by_head(heads, LEAF - subgraphs, self.rules)
+        self._context_free[heads] = subgraphs
+        self.has_rule[heads] = True
+
+    def _add_lexicon(self, lexicon: Lexicon, tier: Tier, below: Subgraphs) -> None:
+        def find(unit: str) -> int:
+            symbol = below.vocabulary.find(tier.prefix + unit)
+            # CMUdict marks stress with a digit, which most models do without.
+            return symbol if symbol >= 0 else below.vocabulary.find(tier.prefix + unit.rstrip(string.digits))
+
+        symbols = np.array([find(unit) for unit in lexicon.units], np.int32)
+        if symbols.min() < 0 and not tier.from_model:
+            lacking = ", ".join(
+                unit for unit, symbol in zip(lexicon.units, symbols, strict=True) if symbol < 0
+            )
+            message = f"the level '{below.vocabulary.level}' lacks {lacking:.200}, so a lexicon's pronunciations with them are skipped"
+            warnings.warn(message, HsearchWarning, stacklevel=2)
+        subgraphs = below.add_lexicon(lexicon, symbols)
+        self._add_by_head(self._vocabulary.find_all(lexicon.words)[subgraphs >= 0], subgraphs[subgraphs >= 0])
+
+    def _add_table(self, table: ContextTable, tier: Tier, below: Subgraphs | Hmms) -> None:
+        names = [f"{tier.prefix}{output}" for output in range(table.outputs.max() + 1)]
+        symbols = below.vocabulary.find_all(names)
+        if symbols.min() < 0:
+            raise GrammarError(
+                f"a table of contexts needs the labels 0 to {len(names) - 1}", tier.source.contexts[0].place
+            )
+        subgraphs = np.zeros(len(table.outputs), np.int32)
+        for index, matrix in enumerate(table.matrices):
+            members = np.flatnonzero(table.matrix_of == index)
+            blanks = {str(state): column for state, column in enumerate(symbols[table.outputs[members]].T)}
+            subgraphs[members] = below.add(_topology(matrix), blanks, len(members)) + np.arange(len(members))
+        heads = self._vocabulary.find_all(table.symbols)
+        distance = word_distance(self._stack, self._level)
+        self.rules = self._diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
+        self._context_free[heads] = subgraphs[table.context_free]
+        self.has_rule[heads] = True
+
+
+def _topology(matrix: Array) -> Automaton:
+    """The automaton of a transition matrix, over its states' numbers."""
+    state_count = len(matrix)
+    automaton = Automaton(arcs=[[] for _ in range(state_count + 1)])
+    automaton.add_arc(0, 1, "0")
+    for source, row in enumerate(matrix.tolist(), 1):
+        for state, probability in enumerate(row):
+            if probability and state == state_count:
+                automaton.finals[source] = math.log(probability)
+            elif probability:
+                automaton.add_arc(source, state + 1, str(state), math.log(probability))
+    return automaton

@@ -1,0 +1,191 @@
+"""Puts a grammar's levels on a model's, as one stack."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+
+from hsearch.errors import GrammarError
+from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax
+from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
+from hsearch.network.scope import Scope
+
+HIDDEN = "\x01"
+"""Starts the name of a symbol that only carries one of the model's through a level put in between."""
+
+
+@dataclass
+class Foundation:
+    """What a model brings: its levels, if it has any, and the scorer's labels.
+
+    With no labels, the lowest level has whatever symbols are used.
+    """
+
+    levels: list[Level]
+    labels: list[str] | None
+    read_contexts: Callable[[Path], ContextTable]
+
+
+@dataclass(eq=False)
+class Tier:
+    """One author's rules for a level. `prefix` goes before each symbol in their bodies."""
+
+    source: Level
+    scope: Scope
+    classes: dict[str, list[Symbol]]
+    from_model: bool = False
+    prefix: str = ""
+    lexicons: list[Lexicon] = field(default_factory=list)
+    tables: list[ContextTable] = field(default_factory=list)
+
+    def bulk_symbols(self) -> list[list[str]]:
+        return [lexicon.words for lexicon in self.lexicons] + [table.symbols for table in self.tables]
+
+    def has_rules(self) -> bool:
+        return bool(self.source.rules or self.lexicons or self.tables)
+
+
+@dataclass(eq=False)
+class Layer:
+    """A level of the stack. Where a rule of a later tier matches, the earlier tiers are ignored."""
+
+    name: str
+    tiers: list[Tier]
+    settings: dict[str, float]
+    fillers: dict[str, Filler]
+    from_model: bool = False
+    passing: list[str] = field(default_factory=list)
+
+    @property
+    def scale(self) -> float:
+        return self.settings.get("scale", 1.0)
+
+    @property
+    def penalty(self) -> float:
+        return self.settings.get("penalty", 0.0)
+
+    def has_wildcard(self) -> bool:
+        return any(rule.head is None for tier in self.tiers for rule in tier.source.rules)
+
+
+@dataclass(eq=False)
+class Stack:
+    """`start` holds the start as its one rule, as if on a level above the first."""
+
+    start: Tier
+    layers: list[Layer]
+    labels: list[str] | None
+
+    @property
+    def text_level(self) -> int:
+        return next((index for index, layer in enumerate(self.layers) if layer.name == "word"), 0)
+
+    def tiers_above(self, level: int) -> list[Tier]:
+        """The tiers whose rules are written in the symbols of this level."""
+        return self.layers[level - 1].tiers if level else [self.start]
+
+
+def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
+    if syntax.start is None:
+        raise GrammarError("the grammar has no start", fix="add a line such as: start = yes | no;")
+    start = make_tier(Level("", rules=[Rule("start", Context(), syntax.start)]), syntax, foundation)
+    model_syntax = Syntax(levels=foundation.levels)
+    model = {level.name: make_tier(level, model_syntax, foundation) for level in foundation.levels}
+    for tier in model.values():
+        tier.from_model = True
+
+    levels = syntax.levels or [Level(next(iter(model), "word"))]
+    own = {level.name: make_tier(level, syntax, foundation) for level in levels}
+    names = _merge_names(start, own, model, foundation) if model else list(own)
+    first = next((level for level in levels if level.name == names[0]), Level(names[0]))
+    own[names[0]] = make_tier(_with_outer(first, syntax.outer), syntax, foundation)
+
+    layers = [_merge_tiers(name, model.get(name), own.get(name)) for name in names]
+    if model:
+        _fit_to_model(layers, foundation)
+    elif own.get(names[-1]) and own[names[-1]].has_rules():
+        layers.append(Layer("frame" if "state" in names else "state", [], {}, {}))
+    return Stack(start, layers, foundation.labels)
+
+
+def make_tier(level: Level, syntax: Syntax, foundation: Foundation) -> Tier:
+    definitions: dict[str, Expression | None] = {f"${name}": body for name, body in syntax.lists.items()}
+    definitions |= {f"<{name}>": body for name, body in (syntax.outer.helpers | level.helpers).items()}
+    return Tier(
+        level,
+        Scope((rule.body for rule in level.rules), definitions),
+        syntax.outer.classes | level.classes,
+        lexicons=[load_lexicon(file.path) for file in level.lexicons],
+        tables=[foundation.read_contexts(file.path) for file in level.contexts],
+    )
+
+
+def _with_outer(level: Level, outer: Level) -> Level:
+    merged = {}
+    for name in (item.name for item in fields(Level) if item.name not in ("name", "place")):
+        inner, added = getattr(level, name), getattr(outer, name)
+        merged[name] = added | inner if isinstance(inner, dict) else inner + added
+    return replace(level, **merged)
+
+
+def _symbols_of(tier: Tier, foundation: Foundation) -> list[str]:
+    if tier.from_model and tier.source is foundation.levels[-1]:
+        return foundation.labels or []
+    heads = [rule.head for rule in tier.source.rules if rule.head is not None]
+    return [name for names in [heads, *tier.bulk_symbols()] for name in names]
+
+
+def _merge_names(
+    start: Tier, own: dict[str, Tier], model: dict[str, Tier], foundation: Foundation
+) -> list[str]:
+    """The grammar's levels in their order, with the model's other levels where they belong."""
+    names: list[str] = []
+    remaining = list(model)
+    above = start
+    for name, tier in own.items():
+        if name in model:
+            if name not in remaining:
+                fix = f"write the levels in the model's order: {', '.join(model)}"
+                raise GrammarError(f"the level '{name}' is out of order", tier.source.place, fix)
+            skipped, remaining = remaining[: remaining.index(name)], remaining[remaining.index(name) + 1 :]
+            # A grammar may begin below the model's top; or it may only add to a low level.
+            if skipped and len(skipped) + len(remaining) + 1 == len(model):
+                known = {*_symbols_of(tier, foundation), *_symbols_of(model[name], foundation)}
+                if all(node.name in known for node in above.scope.expressions if isinstance(node, Symbol)):
+                    skipped = []
+            names += skipped
+        elif not remaining:
+            fix = "to score its symbols yourself, use --model scores:LABELS"
+            raise GrammarError(f"the level '{name}' is below the model's lowest", tier.source.place, fix)
+        names.append(name)
+        above = tier
+    if not remaining and above.has_rules():
+        fix = "to score the symbols below it yourself, use --model scores:LABELS"
+        raise GrammarError(
+            f"'{names[-1]}' is the model's lowest level, so it can have no rules", above.source.place, fix
+        )
+    return names + remaining
+
+
+def _merge_tiers(name: str, model: Tier | None, own: Tier | None) -> Layer:
+    layer = Layer(name, [tier for tier in (model, own) if tier], {}, {}, from_model=model is not None)
+    for tier in layer.tiers:
+        layer.settings |= tier.source.settings
+        layer.fillers |= tier.source.fillers
+    layer.fillers = {symbol: filler for symbol, filler in layer.fillers.items() if filler.probability > 0}
+    return layer
+
+
+def _fit_to_model(layers: list[Layer], foundation: Foundation) -> None:
+    """Levels on top take the model's scale; levels in between let the model's rules pass."""
+    first = next(index for index, layer in enumerate(layers) if layer.from_model)
+    for layer in layers[:first]:
+        layer.settings.setdefault("scale", layers[first].scale)
+    for index in reversed(range(first, len(layers) - 1)):
+        layer, below = layers[index : index + 2]
+        prefix = "" if below.from_model else HIDDEN
+        if layer.from_model:
+            layer.tiers[0].prefix = prefix
+            continue
+        layer.passing = below.passing or list(dict.fromkeys(_symbols_of(below.tiers[0], foundation)))
+        passage = Level(layer.name, [Rule(HIDDEN + name, Context(), Symbol(name)) for name in layer.passing])
+        layer.tiers.append(replace(make_tier(passage, Syntax(), foundation), prefix=prefix, from_model=True))

@@ -1,0 +1,106 @@
+"""The subgraphs over one level's symbols. Those that are a few strings are spelled, to share lexical trees."""
+
+from functools import partial
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.network.automaton import Automaton
+from hsearch.network.bulk import Lexicon
+from hsearch.network.graphs import GraphTable
+from hsearch.network.records import GRAPH_NODE, SPELLED, VARIANT, Column, records, starts_of
+from hsearch.network.vocabulary import Vocabulary
+
+_LONGEST_SPELLING = 64
+
+
+class Subgraphs:
+    def __init__(self, vocabulary: Vocabulary, graphs: GraphTable) -> None:
+        self.vocabulary = vocabulary
+        self._graphs = graphs
+        self._variant_counts = Column()
+        self._variants = Column(VARIANT)
+        self._spellings = Column()
+        self._spellings.extend([SPELLED])
+
+    @property
+    def variant_count(self) -> int:
+        return self._variants.count
+
+    def spell(self, name: str) -> tuple[int, str]:
+        return self.vocabulary.find(name), name
+
+    def add(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
+        """Add `count` subgraphs, which differ in the symbols that fill the `blanks`. Returns the first's id."""
+        paths = _paths(automaton)
+        names = self.vocabulary.names
+        symbols = blanks | {
+            name: np.array(self.vocabulary.find(name)) for name in automaton.symbols() if name not in blanks
+        }
+        # A spelling holds only symbols, so words that the grammar writes its own way need a graph.
+        if paths is None or any(names[symbols[name]] != name for name in symbols.keys() - blanks.keys()):
+            members = [
+                {name: int(column[member]) for name, column in blanks.items()} for member in range(count)
+            ]
+            starts = [
+                self._graphs.add(automaton, partial(self._fill, filled) if filled else self.spell)
+                for filled in members
+            ]
+            return self._add_spelled(
+                GRAPH_NODE - np.array(starts), np.ones(count, int), 0.0, np.ones(count, int)
+            )
+
+        items = [item for path, _ in paths for item in [*(symbols[name] for name in path), np.array(SPELLED)]]
+        text = np.empty((count, len(items)), np.int32)
+        for column, item in enumerate(items):
+            text[:, column] = item
+        lengths = np.tile(np.array([len(path) + 1 for path, _ in paths], int), count)
+        weights = np.tile([weight for _, weight in paths], count)
+        return self._add_spelled(text, lengths, weights, np.full(count, len(paths)))
+
+    def add_lexicon(self, lexicon: Lexicon, symbol_of_unit: Array) -> Array:
+        """Each word's subgraph, or -1 if every variant of it has a unit whose symbol is -1."""
+        lengths = np.diff(lexicon.first_unit)
+        units, weights, counts = (
+            symbol_of_unit[lexicon.spelling],
+            lexicon.log_probability,
+            np.diff(lexicon.first_variant),
+        )
+        if symbol_of_unit.min() < 0:
+            usable = np.minimum.reduceat(units, lexicon.first_unit[:-1]) >= 0
+            units, lengths, weights = units[np.repeat(usable, lengths)], lengths[usable], weights[usable]
+            counts = np.add.reduceat(usable, lexicon.first_variant[:-1], dtype=np.int32)
+        first = self._add_spelled(np.insert(units, np.cumsum(lengths), SPELLED), lengths + 1, weights, counts)
+        return np.where(counts > 0, np.arange(first, first + len(counts), dtype=np.int32), -1)
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "first_variant": starts_of(self._variant_counts.array()),
+            "variants": self._variants.array(),
+            "spellings": self._spellings.array(),
+        }
+
+    def _fill(self, filled: dict[str, int], name: str) -> tuple[int, str]:
+        return (filled[name], self.vocabulary.names[filled[name]]) if name in filled else self.spell(name)
+
+    def _add_spelled(self, text: Array, lengths: Array, weights: Array | float, variant_counts: Array) -> int:
+        starts = self._spellings.extend(text) + starts_of(lengths)[:-1]
+        self._variants.extend(records(VARIANT, len(starts), spelling=starts, weight=weights))
+        return self._variant_counts.extend(variant_counts)
+
+
+def _paths(automaton: Automaton) -> list[tuple[list[str], float]] | None:
+    """Its strings with their weights, unless writing them all out would take far more room than it does."""
+    room = 2 * automaton.size() + 8
+    paths = []
+    waiting: list[tuple[int, list[str], float]] = [(0, [], 0.0)]
+    for node, path, weight in waiting:
+        if len(waiting) > room or len(path) > _LONGEST_SPELLING:
+            return None
+        if node in automaton.finals:
+            paths.append((path, weight + automaton.finals[node]))
+        for label, arc_weight, target in automaton.arcs[node]:
+            if not isinstance(label, str):
+                return None
+            waiting.append((target, [*path, label], weight + arc_weight))
+    return paths

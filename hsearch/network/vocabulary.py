@@ -1,0 +1,159 @@
+"""Numbers the symbols of each level, and finds those that have no rule."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import GrammarError, HsearchWarning, suggest
+from hsearch.grammar.syntax import Rule, Self, Symbol, WeightRule
+from hsearch.grammar.words import fold
+from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
+
+_MOST_LISTED = 200
+
+
+class Vocabulary:
+    """The symbols of one level. An open one gains whatever is used; a closed one has those with rules."""
+
+    def __init__(self, level: str, is_open: bool) -> None:
+        self.level = level
+        self.is_open = is_open
+        self.names: list[str] = []
+        self.used: dict[int, None] = {}
+        self._ids: dict[str, int] = {}
+        self._folded: dict[str, int] = {}
+        self._folded_count = 0
+
+    def find(self, name: str) -> int:
+        """The symbol's id, or -1. Words meet exactly, or else whatever their case and composition."""
+        symbol = self._ids.get(name, -1)
+        if symbol >= 0 or self.level != "word":
+            return symbol
+        key = fold(name)
+        if key in self._ids:
+            return self._ids[key]
+        for symbol in range(self._folded_count, len(self.names)):
+            self._folded.setdefault(fold(self.names[symbol]), symbol)
+        self._folded_count = len(self.names)
+        return self._folded.get(key, -1)
+
+    def find_all(self, names: list[str]) -> Array:
+        if names == self.names[: len(names)]:
+            return np.arange(len(names), dtype=np.int32)
+        return np.fromiter(map(self.find, names), np.int32, len(names))
+
+    def define(self, names: list[str]) -> None:
+        """Add distinct symbols. Words that differ only in case stay apart if they are defined together."""
+        if self.names:
+            twins = Counter(map(fold, names))
+            names = [
+                name
+                for name in names
+                if name not in self._ids and (twins[fold(name)] > 1 or self.find(name) < 0)
+            ]
+        self._ids.update(zip(names, count(len(self.names))))
+        self.names += names
+
+    def use(self, name: str) -> bool:
+        """Note that the symbol can occur. Returns whether the level has it."""
+        if self.is_open and self.find(name) < 0:
+            self.define([name])
+        symbol = self.find(name)
+        if symbol >= 0:
+            self.used[symbol] = None
+        return symbol >= 0
+
+    def unknown_error(self, unknown: list[Symbol], is_lowest: bool) -> GrammarError:
+        names = list(dict.fromkeys(symbol.name for symbol in unknown))
+        listed = ", ".join(f"'{name}'" for name in names[:_MOST_LISTED])
+        if len(names) > _MOST_LISTED:
+            listed += f" and {len(names) - _MOST_LISTED} more"
+        kind = "word" if self.level == "word" else f"{self.level} symbol"
+        remedy = f"give it a rule: level {self.level} {{ {names[0]} = …; }}"
+        if is_lowest:
+            remedy = "a symbol of the lowest level must be one of the model's labels"
+        near = (name for name in self.names if abs(len(name) - len(names[0])) <= 2 and name[0] != HIDDEN)
+        nearest = suggest(fold(names[0]) if self.level == "word" else names[0], near, "")
+        fix = f"{nearest} If not, {remedy}" if nearest else remedy
+        return GrammarError(f"unknown {kind}{'s' * (len(names) > 1)}: {listed}", unknown[0].place, fix)
+
+
+def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list[Vocabulary]:
+    """`extra` has, by level, the symbols of lists and n-grams, which count only where the level is open."""
+    vocabularies: list[Vocabulary] = []
+    for level, layer in enumerate(stack.layers):
+        is_lowest = layer is stack.layers[-1]
+        vocabulary = Vocabulary(layer.name, stack.labels is None if is_lowest else layer.has_wildcard())
+        vocabulary.define([HIDDEN + name for name in layer.passing])
+        if is_lowest:
+            vocabulary.define(stack.labels or [])
+        for tier in layer.tiers:
+            for names in tier.bulk_symbols():
+                vocabulary.define(names)
+            vocabulary.define(list(dict.fromkeys(rule.head for rule in tier.source.rules if rule.head)))
+        for name in extra.get(level, ()):
+            vocabulary.use(name)
+
+        unknown = []
+        for tier in stack.tiers_above(level):
+            missing = [
+                symbol
+                for symbol in _used_by(tier, vocabularies)
+                if not vocabulary.use(tier.prefix + symbol.name)
+            ]
+            if level and stack.layers[level - 1].name == "word" and layer.from_model and not is_lowest:
+                _warn_of_phones(missing)
+            else:
+                unknown += missing
+            if vocabulary.is_open:
+                for name in _bulk_units(tier):
+                    vocabulary.use(tier.prefix + name)
+        unknown += [symbol for symbol in _named_in(layer) if not vocabulary.use(symbol.name)]
+        if unknown:
+            unknown.sort(
+                key=lambda symbol: (symbol.place.line, symbol.place.column) if symbol.place else (0, 0)
+            )
+            raise vocabulary.unknown_error(unknown, is_lowest)
+        vocabularies.append(vocabulary)
+    return vocabularies
+
+
+def heads_of(rule: Rule, vocabulary: Vocabulary) -> list[int]:
+    """The symbols that SELF can stand for in this rule."""
+    if rule.head is not None:
+        return [vocabulary.find(rule.head)]
+    return [symbol for symbol in vocabulary.used if vocabulary.names[symbol][0] != HIDDEN]
+
+
+def _used_by(tier: Tier, above: list[Vocabulary]) -> Iterator[Symbol]:
+    yield from (node for node in tier.scope.expressions if isinstance(node, Symbol))
+    if any(isinstance(node, Self) for node in tier.scope.expressions):
+        for rule in filter(tier.scope.has_self, tier.source.rules):
+            yield from (Symbol(above[-1].names[head], rule.place) for head in heads_of(rule, above[-1]))
+
+
+def _bulk_units(tier: Tier) -> Iterator[str]:
+    for lexicon in tier.lexicons:
+        yield from lexicon.units
+    for table in tier.tables:
+        yield from map(str, range(table.outputs.max() + 1))
+
+
+def _named_in(layer: Layer) -> Iterator[Symbol]:
+    yield from (Symbol(name, filler.place) for name, filler in layer.fillers.items())
+    for tier in layer.tiers:
+        yield from (Symbol(rule.head, rule.place) for rule in tier.source.weight_rules if rule.head)
+        rules: list[Rule | WeightRule] = [*tier.source.rules, *tier.source.weight_rules]
+        for rule in rules:
+            yield from (item for item in rule.context.left + rule.context.right if isinstance(item, Symbol))
+
+
+def _warn_of_phones(missing: list[Symbol]) -> None:
+    if missing:
+        names = ", ".join(dict.fromkeys(symbol.name for symbol in missing))
+        message = f"{missing[0].place}: the model lacks {names}, so pronunciations with them are skipped"
+        warnings.warn(message, HsearchWarning, stacklevel=2)

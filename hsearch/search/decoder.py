@@ -1,0 +1,102 @@
+"""The decoder that users call."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hsearch.blob import Array
+from hsearch.errors import InputError
+from hsearch.frontend.audio import AudioSource, load_audio
+from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
+from hsearch.network.records import NO_CAP
+from hsearch.scorers.scorer import Attachment
+from hsearch.search.result import Result
+from hsearch.search.searcher import Searcher
+
+
+class Decoder(Searcher):
+    """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own.
+
+    `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
+    `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
+    `block_frames` trade memory for speed, and never change a result.
+    """
+
+    def __init__(
+        self,
+        grammar: GrammarSource,
+        model: ModelSource = "en-us",
+        *,
+        beam: float | None = None,
+        max_active: int | None = None,
+        exact: bool = False,
+        max_depth: int | None = None,
+        cache_bytes: int | None = None,
+        block_frames: int | None = None,
+    ) -> None:
+        self.model = load_model(model)
+        self._exact = bool(exact)
+        options = {
+            "beam": beam,
+            "max_active": max_active and min(max_active, NO_CAP),
+            "exact": self._exact,
+            "max_depth": max_depth,
+            "cache_bytes": cache_bytes,
+            "block_frames": block_frames,
+        }
+        chosen = {name: value for name, value in options.items() if value is not None}
+        super().__init__(load_stack(grammar, self.model), chosen, self.model.frame_rate)
+        self._scorer = self._attach()
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._scorer = self._attach()
+        return twin
+
+    def decode(self, audio: AudioSource, rate: float | None = None) -> Result:
+        """Decode an audio file, or an array of samples at `rate`, which is by default the model's."""
+        front_end = self.model.front_end
+        if front_end is None:
+            raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
+        samples = load_audio(audio, rate, front_end.rate)
+        if len(samples) < front_end.rate / front_end.frame_rate * 2.5 or samples.min() == samples.max():
+            return Result("no_input")
+        return self.decode_features(front_end.features(samples))
+
+    def decode_features(self, features: ArrayLike) -> Result:
+        """Decode frames × features through the model's scorer."""
+        if self.model.scorer is None:
+            raise InputError("this model has no scorer, so it takes only scores: use decode_scores")
+        frames = _as_frames(features, self.model.scorer.feature_count, "features")
+        if self.model.scorer.feature_count and not np.isfinite(frames).all():
+            raise InputError("the features hold NaN or infinity")
+        return self._search(frames, self._scorer)
+
+    def decode_scores(self, scores: ArrayLike) -> Result:
+        """Decode frames × outputs of natural-log scores. -inf rules an output out."""
+        return self._search(_as_frames(scores, len(self.model.labels), "scores"), None)
+
+    def _attach(self) -> Attachment | None:
+        return self.model.scorer.attach(self._exact) if self.model.scorer else None
+
+
+def _as_frames(matrix: ArrayLike, width: int, kind: str) -> Array:
+    """A width of 0 allows any."""
+    try:
+        frames = np.asarray(matrix)
+    except ValueError as error:
+        raise InputError(f"the {kind} are not a matrix: {error}") from None
+    if frames.dtype.kind not in "biuf":
+        raise InputError(f"the {kind} must be real numbers, not {frames.dtype.name}")
+    if frames.ndim != 2:
+        raise InputError(
+            f"the {kind} must be a matrix with a row for each frame, not of shape {frames.shape}"
+        )
+    if width not in (0, frames.shape[1]):
+        hint = "; is it transposed?" if len(frames) == width else ""
+        raise InputError(
+            f"the matrix of {kind} has {frames.shape[1]} columns, but the model has {width}{hint}"
+        )
+    with np.errstate(over="ignore"):  # a double below the range of a float is as good as -inf
+        return np.require(frames, np.float32, ["C_CONTIGUOUS", "ALIGNED"])

@@ -1,0 +1,98 @@
+"""What decoders and sentence parsers share: a compiled grammar whose lists can be refilled."""
+
+import copy
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from hsearch.blob import Array, Blob
+from hsearch.errors import GrammarError, suggest
+from hsearch.grammar.lists import Entry, as_entries, read_list
+from hsearch.grammar.syntax import Value
+from hsearch.network.compiler import compile_network
+from hsearch.network.lists import SplitList, split_list
+from hsearch.network.network import Network
+from hsearch.network.stack import Stack
+from hsearch.scorers.scorer import Attachment
+from hsearch.search.engine import Engine
+from hsearch.search.result import Result
+
+
+class Searcher:
+    def __init__(self, stack: Stack, options: dict[str, float], frame_rate: float) -> None:
+        self._options, self._frame_rate = options, frame_rate
+        self._lists: dict[str, SplitList] = {}
+        self._lock = threading.RLock()  # the C decoder serves one call at a time
+        self._busy = False
+        self._engine = Engine(compile_network(stack, {}), options, frame_rate)
+
+    @property
+    def network(self) -> Network:
+        return self._engine.network
+
+    def set_list(
+        self, name: str, entries: Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
+    ) -> None:
+        """Replace a list's entries: texts, a mapping from text to value, or the `Path` of a list file.
+
+        If that fails, the list stays as it was.
+        """
+        declared = [key[1:] for key in self.network.stack.start.scope.definitions if key.startswith("$")]
+        if name not in declared:
+            raise GrammarError(
+                f"the grammar has no list '{name}'", fix=suggest(name, declared, f"declare it: list {name};")
+            )
+        split = split_list(read_list(entries) if isinstance(entries, os.PathLike) else as_entries(entries))
+        with self._lock:
+            self._require_idle()
+            network, lists = self.network, self._lists | {name: split}
+            if all(
+                network.covers(part.level, split.words) for part in network.parts if part.list_name == name
+            ):
+                self._engine.set_parts(_list_blobs(network, {name: split}))
+            else:
+                self._engine = self._recompile(lists)
+            self._lists = lists
+
+    def copy(self) -> Self:
+        """Another one with the same tables and lists, which another thread can use at the same time."""
+        with self._lock:
+            twin = copy.copy(self)
+            twin._lock, twin._busy = threading.RLock(), False
+            twin._engine = Engine(self.network, self._options, self._frame_rate)
+            twin._engine.set_parts(self._engine.part_blobs)
+        return twin
+
+    def _search(self, frames: Array, scorer: Attachment | None) -> Result:
+        with self._lock:
+            self._require_idle()
+            self._busy = True
+            try:
+                if scorer:
+                    scorer.pointer.feature_count = frames.shape[1]
+                return self._engine.decode(frames, scorer)
+            finally:
+                self._busy = False
+
+    def _require_idle(self) -> None:
+        if self._busy:
+            raise RuntimeError("a scorer cannot use the decoder that is calling it")
+
+    def _recompile(self, lists: dict[str, SplitList]) -> Engine:
+        """A level with a `*` rule takes any symbol, but its tables hold only those it has been told of."""
+        extra: dict[int, list[str]] = {}
+        for part in self.network.parts:
+            if part.list_name in lists:
+                extra.setdefault(part.level, []).extend(lists[part.list_name].words)
+        engine = Engine(compile_network(self.network.stack, extra), self._options, self._frame_rate)
+        engine.set_parts(_list_blobs(engine.network, lists))
+        return engine
+
+
+def _list_blobs(network: Network, lists: dict[str, SplitList]) -> dict[int, Blob]:
+    return {
+        part.index: network.list_blob(part, lists[part.list_name])
+        for part in network.parts
+        if part.list_name in lists
+    }

@@ -1,0 +1,78 @@
+"""Parses typed sentences with the same search: each word is one frame that only that word fits."""
+
+import string
+from dataclasses import replace
+
+import numpy as np
+
+from hsearch.grammar.syntax import Context, Expression, Level, Rule, Self, Valued
+from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
+from hsearch.network.scope import Scope
+from hsearch.network.stack import Layer, Stack, Tier
+from hsearch.search.result import Node, Result
+from hsearch.search.searcher import Searcher
+
+_TYPED = "typed text"
+_MOST_WORDS_IN_A_SYMBOL = 8
+
+
+class SentenceParser(Searcher):
+    """Finds the best derivation of a sentence. The model, if any, gives only its levels' settings."""
+
+    def __init__(self, grammar: GrammarSource, model: ModelSource | None = "en-us") -> None:
+        stack = load_stack(grammar, None if model is None else load_model(model))
+        super().__init__(_down_to_text(stack), {"exact": True}, 1)
+
+    def parse(self, sentence: str) -> Result:
+        """The result that decoding the sentence would give, without times or the levels below the words."""
+        columns = self._columns(sentence.split())
+        if -1 in columns:
+            return Result("no_match")
+        scores = np.full((len(columns), len(self.network.vocabularies[-1].names)), -np.inf, np.float32)
+        scores[np.arange(len(columns)), columns] = 0
+        result = self._search(scores, None)
+        return replace(result, make_tree=_untimed(result.tree).copy)
+
+    def _columns(self, words: list[str]) -> list[int]:
+        """A word that is no symbol may begin a quoted one, or carry punctuation."""
+        symbols, outputs = self.network.vocabularies[-2:]
+        columns, done = [], 0
+        while done < len(words):
+            readings = [
+                (" ".join(words[done : done + span]), span) for span in range(1, _MOST_WORDS_IN_A_SYMBOL)
+            ]
+            readings += [(text.strip(string.punctuation), span) for text, span in readings]
+            text, span = next((reading for reading in readings if symbols.find(reading[0]) >= 0), (None, 1))
+            columns.append(-1 if text is None else outputs.find(symbols.names[symbols.find(text)]))
+            done += span
+        return columns
+
+
+def _down_to_text(stack: Stack) -> Stack:
+    """The rules of the text level keep their contexts and values, but each spells only its own head."""
+    text = stack.layers[stack.text_level]
+    tiers = [
+        _spelling_heads(tier, [replace(rule, body=_own_head(rule.body)) for rule in tier.source.rules])
+        for tier in text.tiers
+    ]
+    if text is stack.layers[-1] or any(tier.lexicons or tier.tables for tier in text.tiers):
+        anything = Tier(Level(text.name), Scope([], {}), {})
+        tiers.insert(0, _spelling_heads(anything, [Rule(None, Context(), Self())]))
+    layers = [*stack.layers[: stack.text_level], replace(text, tiers=tiers), Layer(_TYPED, [], {}, {})]
+    return Stack(stack.start, layers, None)
+
+
+def _own_head(body: Expression) -> Expression:
+    return replace(body, body=Self()) if isinstance(body, Valued) else Self()
+
+
+def _spelling_heads(tier: Tier, rules: list[Rule]) -> Tier:
+    return Tier(replace(tier.source, rules=rules), Scope((rule.body for rule in rules), {}), tier.classes)
+
+
+def _untimed(nodes: list[Node]) -> list[Node]:
+    return [
+        Node(node.level, node.symbol, node.score, node.filler, children=_untimed(node.children))
+        for node in nodes
+        if node.level != _TYPED
+    ]
