@@ -43,8 +43,7 @@ def tests_of(rule: AnyRule, tier: Tier, stack: Stack, level: int, vocabulary: Vo
         distance = _position_distance(stack, level, rule)
         within, at_border = frozenset(range(distance)), frozenset(range(distance, level + 1))
         for offset, end in (-1, "first"), (0, "last"):
-            if context.position in (end, "only", "inside"):
-                tests.append(Test(Ask.CLOSES, offset, within if context.position == "inside" else at_border))
+            tests.append(Test(Ask.CLOSES, offset, at_border if context.position in (end, "only") else within))
     for offset, item in [*enumerate(context.left, -len(context.left)), *enumerate(context.right, 1)]:
         if isinstance(item, Self):
             tests.append(Test(Ask.SAME, offset, frozenset([1])))

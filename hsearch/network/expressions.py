@@ -54,7 +54,7 @@ class Translator:
         return self._vocabulary.find(self._prefix + symbol.name) >= 0
 
     def _define(self, bodies: dict[str, Expression | None], recursive: bool) -> None:
-        for name, body in bodies.items():
+        for name in bodies:
             is_list = name.startswith("$")
             if is_list and recursive:
                 raise GrammarError(f"the list {name} holds itself", fix="use a <helper> for recursion")

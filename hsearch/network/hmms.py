@@ -5,6 +5,7 @@ The usual HMM is one such chain. Any other becomes a graph over chains, on a hid
 
 import math
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def can_cut(automaton: Automaton) -> bool:
 
 
 class Hmms:
-    """Takes subgraphs over the scorer's outputs, as Subgraphs does, and passes them on as ones over chains."""
+    """Takes subgraphs over the scorer's outputs, and passes them on as subgraphs over chains."""
 
     def __init__(self, layer: Layer, outputs: Vocabulary, graphs: GraphTable) -> None:
         self.vocabulary = outputs
@@ -65,7 +66,7 @@ class Hmms:
             self.all_whole = False
         chain_symbols = {}
         for number, chain in enumerate(chains, 1):
-            advances = [moves[state][following] for state, following in zip(chain, chain[1:], strict=False)]
+            advances = [moves[state][following] for state, following in pairwise(chain)]
             shape = self._add_shape([stays.get(state) for state in chain], advances, entry, exit)
             outputs = [blanks[name] if name in blanks else self.vocabulary.find(name) for _, name in chain]
             chain_symbols[str(number)] = self._add_hmms(outputs, shape, count)

@@ -49,7 +49,7 @@ class Ask(IntEnum):
     SAME = 2
 
 
-def records(dtype: np.dtype[np.void], count: int, **columns: object) -> Array:
+def records(dtype: np.dtype[np.void], count: int, /, **columns: object) -> Array:
     """An array of records from its columns; those not given are 0."""
     array = np.zeros(count, dtype)
     for name, column in columns.items():

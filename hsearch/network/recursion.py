@@ -1,4 +1,4 @@
-"""Turns the left and right recursion in a group of helpers into loops. Only centre embedding keeps its calls."""
+"""Turns left and right recursion among helpers into loops. Only centre embedding keeps its calls."""
 
 from collections.abc import Callable
 

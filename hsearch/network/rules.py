@@ -137,7 +137,7 @@ class LevelRules:
             lacking = ", ".join(
                 unit for unit, symbol in zip(lexicon.units, symbols, strict=True) if symbol < 0
             )
-            message = f"the level '{below.vocabulary.level}' lacks {lacking:.200}, so a lexicon's pronunciations with them are skipped"
+            message = f"the model lacks {lacking:.200}, so a lexicon's pronunciations with them are skipped"
             warnings.warn(message, HsearchWarning, stacklevel=2)
         subgraphs = below.add_lexicon(lexicon, symbols)
         self._add_by_head(self._vocabulary.find_all(lexicon.words)[subgraphs >= 0], subgraphs[subgraphs >= 0])

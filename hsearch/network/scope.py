@@ -39,7 +39,7 @@ class Scope:
         except graphlib.CycleError:
             import networkx  # it takes as long to import as a short clip takes to decode
 
-            groups = networkx.condensation(networkx.DiGraph(self._callees))
+            groups = networkx.condensation(networkx.from_dict_of_lists(self._callees, networkx.DiGraph))
             order = reversed(list(networkx.topological_sort(groups)))
             return [sorted(groups.nodes[group]["members"]) for group in order]
 

@@ -1,4 +1,4 @@
-"""The subgraphs over one level's symbols. Those that are a few strings are spelled, to share lexical trees."""
+"""The subgraphs over one level's symbols. Those of a few strings are spelled, to share lexical trees."""
 
 from functools import partial
 
@@ -31,7 +31,7 @@ class Subgraphs:
         return self.vocabulary.find(name), name
 
     def add(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
-        """Add `count` subgraphs, which differ in the symbols that fill the `blanks`. Returns the first's id."""
+        """Add `count` subgraphs, which differ in what fills the `blanks`. Returns the first one's id."""
         paths = _paths(automaton)
         names = self.vocabulary.names
         symbols = blanks | {
