@@ -103,7 +103,7 @@ def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
     if model:
         _fit_to_model(layers, foundation)
     elif own.get(names[-1]) and own[names[-1]].has_rules():
-        layers.append(Layer("frame" if "state" in names else "state", [], {}, {}))
+        layers.append(Layer(_name_below(names, foundation), [], {}, {}))
     return Stack(start, layers, foundation.labels)
 
 
@@ -117,6 +117,13 @@ def make_tier(level: Level, syntax: Syntax, foundation: Foundation) -> Tier:
         lexicons=[load_lexicon(file.path) for file in level.lexicons],
         tables=[foundation.read_contexts(file.path) for file in level.contexts],
     )
+
+
+def _name_below(names: list[str], foundation: Foundation) -> str:
+    """For the lowest level, where neither the grammar nor the model names it."""
+    if "word" not in names and foundation.labels is None:
+        return "word"
+    return "state" if "state" not in names else f"below {names[-1]}"
 
 
 def _with_outer(level: Level, outer: Level) -> Level:
