@@ -22,10 +22,11 @@ typedef struct {
 typedef enum {
     HS_STEP_EMPTY,
     HS_STEP_RETURN,
-    HS_STEP_TAG,     /* value: a tag */
-    HS_STEP_CALL,    /* value: a node */
-    HS_STEP_RECURSE, /* a call that counts toward max_depth */
-    HS_STEP_PART     /* value: a part */
+    HS_STEP_TAG,      /* value: a tag */
+    HS_STEP_BACK_OFF, /* to a shorter history of an n-gram, for whatever this node does not list */
+    HS_STEP_CALL,     /* value: a node */
+    HS_STEP_RECURSE,  /* a call that counts toward max_depth */
+    HS_STEP_PART      /* value: a part */
 } hs_step_kind;
 
 typedef struct {

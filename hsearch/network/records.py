@@ -38,9 +38,10 @@ class Step(IntEnum):
     EMPTY = 0
     RETURN = 1
     TAG = 2
-    CALL = 3
-    RECURSE = 4
-    PART = 5
+    BACK_OFF = 3
+    CALL = 4
+    RECURSE = 5
+    PART = 6
 
 
 class Ask(IntEnum):

@@ -23,6 +23,7 @@ class Vocabulary:
         self.level = level
         self.is_open = is_open
         self.names: list[str] = []
+        self.defined_count = 0  # the first symbols have rules of their own
         self.used: dict[int, None] = {}
         self._ids: dict[str, int] = {}
         self._folded: dict[str, int] = {}
@@ -95,16 +96,13 @@ def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list
             for names in tier.bulk_symbols():
                 vocabulary.define(names)
             vocabulary.define(list(dict.fromkeys(rule.head for rule in tier.source.rules if rule.head)))
+        vocabulary.defined_count = len(vocabulary.names)
         for name in extra.get(level, ()):
             vocabulary.use(name)
 
         unknown = []
         for tier in stack.tiers_above(level):
-            missing = [
-                symbol
-                for symbol in _used_by(tier, vocabularies)
-                if not vocabulary.use(tier.prefix + symbol.name)
-            ]
+            missing = list(_use_symbols(tier, vocabulary, vocabularies))
             if level and stack.layers[level - 1].name == "word" and layer.from_model and not is_lowest:
                 _warn_of_phones(missing)
             else:
@@ -129,11 +127,18 @@ def heads_of(rule: Rule, vocabulary: Vocabulary) -> list[int]:
     return [symbol for symbol in vocabulary.used if vocabulary.names[symbol][0] != HIDDEN]
 
 
-def _used_by(tier: Tier, above: list[Vocabulary]) -> Iterator[Symbol]:
-    yield from (node for node in tier.scope.expressions if isinstance(node, Symbol))
+def _use_symbols(tier: Tier, vocabulary: Vocabulary, above: list[Vocabulary]) -> Iterator[Symbol]:
+    """Note the symbols in the tier's bodies as used, and yield those that the vocabulary lacks."""
+    for node in tier.scope.expressions:
+        if isinstance(node, Symbol) and not vocabulary.use(tier.prefix + node.name):
+            yield node
     if any(isinstance(node, Self) for node in tier.scope.expressions):
         for rule in filter(tier.scope.has_self, tier.source.rules):
-            yield from (Symbol(above[-1].names[head], rule.place) for head in heads_of(rule, above[-1]))
+            for head in heads_of(rule, above[-1]):
+                name = above[-1].names[head]
+                has_other_rule = rule.head is None and head < above[-1].defined_count
+                if not vocabulary.use(tier.prefix + name) and not has_other_rule:
+                    yield Symbol(name, rule.place)
 
 
 def _bulk_units(tier: Tier) -> Iterator[str]:
