@@ -1,0 +1,70 @@
+"""A back-off n-gram of any order, as a trie in flat arrays."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsearch.blob import Array
+
+START, END, UNKNOWN = "<s>", "</s>", "<unk>"
+LN_10 = math.log(10)
+IMPOSSIBLE = -99 * LN_10
+"""What n-gram files customarily give for a probability of 0."""
+ROOT = 0
+"""The entry of the empty history."""
+
+
+@dataclass
+class NGramModel:
+    """Each n-gram is an entry: a word after a history, which is itself an entry. Weights are natural logs.
+
+    Entries go by order, then by history, then by word. Every word has a unigram, `<s>` and `</s>` included.
+    """
+
+    words: list[str]
+    """Sorted."""
+    order_starts: list[int]
+    """Where the entries of order 0, 1, 2... start, and then where the last ones end."""
+    keys: Array
+    """Ascending: history * len(words) + word."""
+    log_probabilities: Array
+    back_offs: Array
+    suffixes: Array
+    """The longest entry that is left when words are dropped from the front."""
+
+    @property
+    def order(self) -> int:
+        return len(self.order_starts) - 2
+
+    def entries(self, order: int) -> slice:
+        return slice(self.order_starts[order], self.order_starts[order + 1])
+
+    def key(self, histories: Array, words: Array) -> Array:
+        keys = histories.astype(np.int64)
+        keys *= len(self.words)
+        keys += words
+        return keys
+
+    def split(self, keys: Array) -> tuple[Array, Array]:
+        """The histories and words that make these keys."""
+        return (keys // len(self.words)).astype(np.int32), (keys % len(self.words)).astype(np.int32)
+
+    def unigram(self, word: str) -> int:
+        return self.order_starts[1] + self.words.index(word)
+
+    def follow(self, histories: Array, words: Array) -> tuple[Array, Array]:
+        """The entry that predicts each word after its history, and the back-off weights paid to reach it."""
+        entries, listed = find(self.keys, self.key(histories, words))
+        paid = np.zeros(len(words), np.float32)
+        if not listed.all():
+            unlisted = histories[~listed]
+            entries[~listed], paid_later = self.follow(self.suffixes[unlisted], words[~listed])
+            paid[~listed] = self.back_offs[unlisted] + paid_later
+        return entries, paid
+
+
+def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted key is among some ascending ones, and whether it is there at all."""
+    places = np.searchsorted(keys, wanted).astype(np.int32)
+    return places, keys.take(places, mode="clip") == wanted if len(keys) else np.zeros(len(wanted), bool)
