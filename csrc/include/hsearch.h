@@ -102,10 +102,12 @@ void hs_network_destroy(hs_network *network);
 typedef struct {
     float beam;           /* how far below the frame's best an instance may fall; wider is slower and safer */
     int32_t max_active;   /* the most instances kept from one frame to the next */
+    float lookahead;      /* how much the next frames count in pruning; more is faster, and 0 is safest */
     bool exact;           /* no pruning or approximation of any kind */
     int32_t max_depth;    /* of centre embedding */
     size_t cache_bytes;   /* the expansion cache is flushed when it has grown by this much */
     int32_t block_frames; /* frames in one call of the scorer */
+    hs_simd simd;
 } hs_options;
 
 /* The network's own settings. Results never depend on cache_bytes or block_frames. */
@@ -149,6 +151,8 @@ typedef enum { HS_MATCH, HS_NO_MATCH, HS_NO_INPUT } hs_outcome;
 typedef struct {
     hs_outcome outcome;
     double score;
+    double acoustic_score; /* the part of it from below the text's level */
+    double language_score; /* the ln p, not scaled, of the choices down to that level, fillers aside */
     const char *text;
     const char *intent;   /* NULL if there is none */
     const hs_node *nodes; /* each node before its children, and those in the order of time */

@@ -53,7 +53,9 @@ static void load_network(hs_blob *blob, hs_network *network) {
     network->settings = *settings;
     network->graph = hs_graph_load(blob);
     network->outputs = load_strings(blob, "outputs.");
-    LOAD(blob, "", *network, part_starts);
+    LOAD(blob, "", *network, parts);
+    LOAD(blob, "", *network, ngram_symbols);
+    LOAD(blob, "", *network, runs);
     LOAD(blob, "", *network, hmms);
     LOAD(blob, "", *network, shapes);
 
@@ -86,6 +88,7 @@ hs_options hs_network_options(const hs_network *network) {
     return (hs_options){
         .beam = network->settings.beam,
         .max_active = network->settings.max_active,
+        .lookahead = network->settings.lookahead,
         .max_depth = 64,
         .cache_bytes = 64 << 20,
         .block_frames = 16,

@@ -124,7 +124,7 @@ typedef struct {
     const hs_variant *variants;
     const hs_question *questions;
     const int32_t *keys, *decisions;
-    const float *rule_weights;
+    const float *rule_weights; /* not yet scaled */
     const hs_filler *fillers;
 } hs_level;
 
@@ -144,19 +144,39 @@ typedef struct {
     int32_t shape;
 } hs_hmm;
 
+/* Consecutive outputs that one state of one shape uses, in some HMM or other. */
+typedef struct {
+    int32_t first, count, shape, state;
+} hs_output_run;
+
+/* ---- Parts: lists and n-grams, whose graphs are blobs of their own ---- */
+
+/* In place of a symbol, an n-gram's word may be left out, or be a class: HS_GRAPH_NODE - the node to call. */
+enum { HS_LEFT_OUT = -1 };
+
+typedef struct {
+    int32_t declared_start;           /* of a list, in the network's graph; -1 if it is empty */
+    int32_t first_symbol, ngram_size; /* of an n-gram's words, in `ngram_symbols` */
+} hs_part_settings;
+
 typedef struct {
     int32_t level_count, part_count, output_count;
+    int32_t shape_count, run_count;
     int32_t text_level;
     int32_t has_intent;
     int32_t shows_frames; /* the HMMs' states are a level of their own, below the others */
     float beam;
     int32_t max_active;
+    float lookahead;
+    int32_t frames_ahead;
 } hs_network_settings;
 
 struct hs_network {
     hs_network_settings settings;
     hs_graph graph;
-    const int32_t *part_starts; /* where a declared list starts in `graph`; -1 if it is empty */
+    const hs_part_settings *parts;
+    const int32_t *ngram_symbols;
+    const hs_output_run *runs;
     const hs_hmm *hmms;
     const hs_shape *shapes;
     const char *frame_level_name;

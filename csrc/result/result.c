@@ -106,6 +106,8 @@ hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_m
     return (hs_result){
         .outcome = HS_MATCH,
         .score = score,
+        .acoustic_score = score - builder->upper_score,
+        .language_score = builder->language_score,
         .text = builder->text.items,
         .intent = builder->intent,
         .nodes = builder->nodes.items,

@@ -56,6 +56,7 @@ typedef struct {
     HS_VECTOR(hs_slot) slots;
     const char *intent;
     int32_t frame;
+    double language_score, upper_score; /* down to the text's level: ln p alone, and all of it */
 } hs_builder;
 
 hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_marker);

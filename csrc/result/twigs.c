@@ -22,21 +22,27 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
     hs_resize(builder->escape, &builder->children, layer->emissions.count);
     int32_t *children = builder->children.items, subgraph = 0, emission = 0;
     for (int32_t index = 0; index < builder->children.count; index++) children[index] = 0;
+    double log_probability = 0;
 
     for (int32_t index = 0; index < layer->events.count; index++) {
         const hs_event *event = &layer->events.items[index];
         int32_t parent = builder->parents.items[subgraph];
         hs_twig twig = {.text = event->text, .tag = event->tag, .level = level};
         if (event->kind == HS_EVENT_END) subgraph++;
-        if (event->kind == HS_EVENT_WEIGHT) builder->twigs.items[parent].score += event->weight;
+        if (event->kind == HS_EVENT_WEIGHT) {
+            builder->twigs.items[parent].score += (double)layer->level->settings.scale * event->weight;
+            log_probability += event->weight;
+        }
         if (event->kind == HS_EVENT_TAG) add_twig(builder, twig, parent, 0);
         if (event->kind == HS_EVENT_SYMBOL) {
             while (layer->emissions.items[emission].filler) emission++;
-            twig.score = layer->emissions.items[emission].weight;
+            twig.score = layer->emissions.items[emission].score;
+            log_probability += layer->emissions.items[emission].weight;
             twig.span = emission;
             children[emission++] = add_twig(builder, twig, parent, 0);
         }
     }
+    if (level <= builder->network->settings.text_level) builder->language_score += log_probability;
 }
 
 /* The ancestor of `after` whose parent is the lowest twig that spans both. With no `before`, the root does.
@@ -64,12 +70,19 @@ static void add_fillers(hs_builder *builder, const hs_layer *layer, int32_t leve
                         .level = level,
                         .span = index,
                         .filler = true,
-                        .score = emission->weight};
+                        .score = emission->score};
         children[index] = add_twig(builder, twig, builder->twigs.items[next].parent, next);
     }
 }
 
+static double total_score(const hs_builder *builder) {
+    double score = 0;
+    for (int32_t index = 0; index < builder->twigs.count; index++) score += builder->twigs.items[index].score;
+    return score;
+}
+
 void hs_grow_twigs(hs_builder *builder, const hs_chain *chain) {
+    builder->language_score = 0;
     builder->twigs.count = builder->children.count = 0;
     *hs_push(builder->escape, &builder->twigs) = (hs_twig){.level = -1};
     *hs_push(builder->escape, &builder->children) = 0;
@@ -79,5 +92,6 @@ void hs_grow_twigs(hs_builder *builder, const hs_chain *chain) {
         builder->children = spare;
         add_symbols(builder, &chain->layers[level], level);
         add_fillers(builder, &chain->layers[level], level);
+        if (level == builder->network->settings.text_level) builder->upper_score = total_score(builder);
     }
 }

@@ -5,12 +5,18 @@
 #include "search/walk.h"
 #include "search/window.h"
 
+enum { SMALL_NGRAM = 300 };
+
 bool hs_chain_init(hs_chain *chain, const hs_network *network, const hs_options *options, hs_escape *escape) {
     int32_t level_count = network->settings.level_count;
     *chain = (hs_chain){.network = network, .escape = escape, .max_depth = options->max_depth};
-    chain->parts = calloc((size_t)network->settings.part_count + 1, sizeof *chain->parts);
+    chain->most_words_listed = options->exact ? INT32_MAX : SMALL_NGRAM;
+    hs_part *parts = calloc((size_t)network->settings.part_count + 1, sizeof *parts);
+    if (!parts) return false;
+    chain->parts = parts - HS_MAIN_GRAPH;
+    chain->parts[HS_MAIN_GRAPH].graph = network->graph;
     chain->layers = calloc((size_t)level_count, sizeof *chain->layers);
-    if (!chain->parts || !chain->layers) return false;
+    if (!chain->layers) return false;
     for (int32_t index = 0; index < level_count; index++) {
         hs_layer *layer = &chain->layers[index];
         layer->level = &network->levels[index];
@@ -35,7 +41,8 @@ void hs_chain_free(hs_chain *chain) {
         free(layer->emissions.items);
     }
     free(chain->layers);
-    free(chain->parts);
+    if (chain->parts) free(chain->parts + HS_MAIN_GRAPH);
+    free(chain->listed.items);
     free(chain->arcs.items);
     free(chain->sorting.items);
 }

@@ -41,7 +41,7 @@ typedef enum { HS_EVENT_SYMBOL, HS_EVENT_TAG, HS_EVENT_WEIGHT, HS_EVENT_END } hs
 
 typedef struct {
     hs_event_kind kind;
-    float weight;
+    float weight;     /* not yet scaled */
     const char *text; /* NULL for a hidden symbol */
     const hs_tag *tag;
 } hs_event;
@@ -49,7 +49,8 @@ typedef struct {
 /* In the order that the context stage sent them down: the same symbols, and the fillers between them. */
 typedef struct {
     const char *filler; /* NULL for an ordinary symbol */
-    float weight;
+    float score;
+    float weight; /* of its context, not yet scaled; it is part of the score */
 } hs_emission;
 
 /* ---- Lexical trees ---- */
@@ -76,6 +77,14 @@ typedef struct {
 
 /* ---- The chain ---- */
 
+enum { HS_MAIN_GRAPH = -1 };
+
+typedef struct {
+    hs_graph graph; /* with no nodes until one is set */
+    int32_t ngram_size;
+    int32_t true_history; /* of the path being recorded */
+} hs_part;
+
 typedef struct hs_chain hs_chain;
 
 typedef struct hs_layer {
@@ -93,8 +102,10 @@ typedef struct hs_layer {
 struct hs_chain {
     const hs_network *network;
     hs_escape *escape;
-    hs_graph *parts; /* with no nodes while the network's own graph serves */
+    hs_part *parts; /* parts[HS_MAIN_GRAPH] is the network's own graph */
     int32_t max_depth;
+    int32_t most_words_listed; /* a larger n-gram backs off by empty arcs; see ngram.h */
+    HS_VECTOR(bool) listed;
     bool recording;
     HS_VECTOR(hs_arc) arcs; /* stages append their answers here; the asker takes them off again */
     HS_VECTOR(hs_keyed_entry) sorting;

@@ -28,11 +28,13 @@ static bool has_waiting_symbols(const hs_level_settings *settings, const int32_t
     return false;
 }
 
-static float symbol_weight(const hs_level *level, int32_t weight_rules, const int32_t *centre) {
-    if ((*centre & HS_SYMBOL_MASK) <= level->settings.hidden_count) return 0;
+static inline hs_emission weigh(const hs_level *level, int32_t weight_rules, const int32_t *centre) {
+    if ((*centre & HS_SYMBOL_MASK) <= level->settings.hidden_count) return (hs_emission){0};
     int32_t decision = hs_decide(level, weight_rules, centre, ALL_KNOWN);
-    if (decision == HS_NO_RULE) return level->settings.penalty;
-    return level->settings.penalty + level->rule_weights[HS_LEAF - decision];
+    if (decision == HS_NO_RULE) return (hs_emission){.score = level->settings.penalty};
+    float weight = level->rule_weights[HS_LEAF - decision];
+    float scaled = weight < HS_LOWEST_SCORE ? weight : level->settings.scale * weight;
+    return (hs_emission){.score = level->settings.penalty + scaled, .weight = weight};
 }
 
 int32_t hs_context_start(hs_layer *layer) {
@@ -63,7 +65,7 @@ static void apply_rules(hs_layer *layer, hs_window *window, int32_t first) {
                 arc.label = HS_EMPTY;
             } else {
                 int32_t decision = hs_decide(level, rules, centre, ALL_KNOWN);
-                arc.weight += symbol_weight(level, weight_rules, centre);
+                arc.weight += weigh(level, weight_rules, centre).score;
                 if (decision == HS_NO_RULE || arc.weight < HS_LOWEST_SCORE) continue;
                 arc.label = HS_LEAF - decision;
             }
@@ -93,15 +95,16 @@ void hs_context_arcs(hs_layer *layer, int32_t state) {
     apply_rules(layer, &window, first);
 }
 
-static void record(hs_layer *layer, const char *filler, float weight) {
-    *hs_push(layer->chain->escape, &layer->emissions) = (hs_emission){filler, weight};
+static void record(hs_layer *layer, hs_emission emission) {
+    *hs_push(layer->chain->escape, &layer->emissions) = emission;
 }
 
 /* A filler ends the same levels as the symbol before it, and leaves the state as it is. */
 static hs_move follow_filler(hs_layer *layer, int32_t state, const hs_window *window, int32_t index) {
     const hs_level *level = layer->level;
     const hs_filler *filler = &level->fillers[index];
-    if (layer->chain->recording) record(layer, hs_string(&level->symbols, filler->symbol), filler->weight);
+    if (layer->chain->recording)
+        record(layer, (hs_emission){hs_string(&level->symbols, filler->symbol), filler->weight, 0});
     int32_t left = level->settings.left;
     return (hs_move){.state = state, .closes = left ? window->items[left - 1] >> HS_CLOSES_SHIFT : 0};
 }
@@ -112,8 +115,7 @@ static int32_t shift(hs_layer *layer, hs_window *window, int32_t item) {
     int32_t *centre = window->items + settings->left, closes = 0;
     centre[settings->right] = item;
     if (!is_edge(*centre)) {
-        if (layer->chain->recording)
-            record(layer, NULL, symbol_weight(layer->level, settings->weight_rules, centre));
+        if (layer->chain->recording) record(layer, weigh(layer->level, settings->weight_rules, centre));
         window->may_fill = settings->filler_count > 0;
         closes = *centre >> HS_CLOSES_SHIFT;
     }

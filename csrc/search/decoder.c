@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "result/result.h"
+#include "search/outlook.h"
 
 /* The second try has no beam, so only this bounds its cost. */
 enum { RETRY_MAX_ACTIVE = 20000 };
@@ -13,6 +14,7 @@ struct hs_decoder {
     hs_options options;
     hs_escape escape;
     hs_search search;
+    hs_outlook outlook;
     hs_builder builder;
     hs_floats scores;
     bool in_utterance;
@@ -24,11 +26,15 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
         return hs_fail(error, HS_ERROR_ARGUMENT, "beam, max_active and block_frames must be above 0");
     if (options->max_depth < 0 || options->max_depth > 4096)
         return hs_fail(error, HS_ERROR_ARGUMENT, "max_depth must be from 0 to 4096");
+    hs_simd simd = options->simd;
+    if (hs_simd_resolve(&simd, error) != HS_OK) return HS_ERROR_ARGUMENT;
     hs_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder) return hs_fail_memory(error);
     decoder->network = network;
     decoder->options = *options;
     decoder->search.cache_bytes = options->cache_bytes;
+    decoder->outlook =
+        (hs_outlook){.network = network, .kernels = HS_CHOOSE_KERNELS(hs_outlook_kernels, simd)};
     decoder->builder = (hs_builder){.escape = &decoder->escape, .network = network};
     if (!hs_chain_init(&decoder->search.space.chain, network, options, &decoder->escape)) {
         hs_decoder_destroy(decoder);
@@ -42,6 +48,7 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     if (!decoder) return;
     hs_search_free(&decoder->search);
     hs_builder_free(&decoder->builder);
+    hs_outlook_free(&decoder->outlook);
     free(decoder->scores.items);
     free(decoder);
 }
@@ -63,7 +70,10 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *byt
     hs_blob blob = hs_blob_open(bytes, size, error);
     hs_graph graph = hs_graph_load(&blob);
     if (blob.status != HS_OK) return blob.status;
-    decoder->search.space.chain.parts[part] = graph;
+    const hs_part_settings *settings = &decoder->network->parts[part];
+    if (settings->ngram_size)
+        graph.symbol_of_label = decoder->network->ngram_symbols + settings->first_symbol;
+    decoder->search.space.chain.parts[part] = (hs_part){.graph = graph, .ngram_size = settings->ngram_size};
     abandon(decoder);
     return HS_OK;
 }
@@ -74,6 +84,8 @@ static void start(hs_decoder *decoder, bool retrying) {
     if (retrying) pruning = (hs_pruning){INFINITY, HS_MAX(options->max_active, RETRY_MAX_ACTIVE), false};
     if (options->exact) pruning = (hs_pruning){INFINITY, INT32_MAX, false};
     hs_search_start(&decoder->search, pruning);
+    hs_outlook_start(&decoder->outlook, &decoder->escape,
+                     retrying || options->exact ? 0 : options->lookahead);
     decoder->in_utterance = true;
 }
 
@@ -88,10 +100,9 @@ static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, co
     return decoder->scores.items;
 }
 
-static void check_scores(hs_decoder *decoder, const float *scores, int32_t count) {
-    int32_t faults = 0;
-    for (int32_t index = 0; index < count; index++) faults |= -!(scores[index] < 1e30f);
-    if (faults) hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+static void search_ready_frames(hs_decoder *decoder, bool input_ended) {
+    for (const float *scores; (scores = hs_outlook_take(&decoder->outlook, input_ended));)
+        hs_search_frame(&decoder->search, scores, decoder->outlook.by_shape.items);
 }
 
 static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count) {
@@ -102,13 +113,16 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
         const float *scores = frames + (size_t)done * width;
         if (scorer) scores = score_block(decoder, scorer, scores, block);
         for (int32_t frame = 0; frame < block; frame++, scores += output_count) {
-            check_scores(decoder, scores, output_count);
-            hs_search_frame(&decoder->search, scores);
+            if (!hs_outlook_hear(&decoder->outlook, scores))
+                hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+            search_ready_frames(decoder, false);
         }
+        if (scorer || done + block == frame_count) hs_outlook_hold(&decoder->outlook);
     }
 }
 
 static hs_result finish(hs_decoder *decoder) {
+    search_ready_frames(decoder, true);
     decoder->in_utterance = false;
     hs_result nothing = {.outcome = HS_NO_INPUT, .score = -INFINITY, .text = ""};
     if (decoder->search.frame == 0) return nothing;
@@ -134,13 +148,19 @@ hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *er
     return HS_OK;
 }
 
+static hs_status attempt(hs_decoder *decoder, bool retrying, const hs_scorer *scorer, const float *frames,
+                         int32_t frame_count, hs_result *result) {
+    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    start(decoder, retrying);
+    feed(decoder, scorer, frames, frame_count);
+    *result = finish(decoder);
+    return HS_OK;
+}
+
 hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                             int32_t frame_count, hs_result *result, hs_error *error) {
-    for (int attempt = 0;; attempt++) {
-        start(decoder, attempt > 0);
-        hs_status status = hs_decoder_feed(decoder, scorer, frames, frame_count, error);
-        if (status == HS_OK) status = hs_decoder_finish(decoder, result, error);
-        if (status != HS_OK || result->outcome != HS_NO_MATCH || attempt > 0 || decoder->options.exact)
-            return status;
-    }
+    decoder->escape.error = error;
+    hs_status status = attempt(decoder, false, scorer, frames, frame_count, result);
+    if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
+    return attempt(decoder, true, scorer, frames, frame_count, result);
 }

@@ -68,7 +68,11 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
                         .label = arc->label,
                         .choice = arc->choice,
                         .target = HS_UNKNOWN};
-        if (arc->label >= 0) link.first_output = network->hmms[arc->label].outputs[0];
+        if (arc->label >= 0) {
+            const hs_hmm *hmm = &network->hmms[arc->label];
+            link.first_output = hmm->outputs[0];
+            link.first_lane = 4 * hmm->shape + network->shapes[hmm->shape].first_state;
+        }
         space->links.items[space->links.count++] = link;
         junction->first_empty += arc->label == HS_FINAL;
         junction->first_hmm += arc->label < 0;

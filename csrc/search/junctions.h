@@ -9,6 +9,7 @@ enum { HS_UNKNOWN = -1 };
 typedef struct {
     float weight;
     int32_t first_output; /* of its HMM, to test before an instance is made */
+    int32_t first_lane;   /* 4 times its HMM's shape, plus that shape's first state */
     int32_t instance;     /* -1 while it has none */
     int32_t label;        /* an HMM, HS_EMPTY or HS_FINAL */
     int32_t choice;

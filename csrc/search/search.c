@@ -25,7 +25,7 @@ static hs_exit exit_of(const hs_instance *instance, const hs_shape *shape) {
 
 /* One pass, with no branch to mispredict, notes the exits of the frame before, drops the instances that fell
  * below its threshold, and takes the others through this frame. Returns their best score. */
-static float update_instances(hs_search *search, const float *scores) {
+static float update_instances(hs_search *search, const float *scores, const float *outlook) {
     hs_resize(search->space.chain.escape, &search->exits, search->instances.count);
     const hs_shape *shapes = search->space.chain.network->shapes;
     hs_instance *instances = search->instances.items;
@@ -41,7 +41,7 @@ static float update_instances(hs_search *search, const float *scores) {
         hs_exit exit = exit_of(&instance, shape);
         exits[exit_count] = exit;
         exit_count += exit.score >= threshold;
-        bool alive = hs_best_lane(instance.scores) >= threshold;
+        bool alive = instance.promise >= threshold;
 
         hs_score_lanes staying = instance.scores + load_lanes(shape->stay);
         hs_score_lanes advancing = SHIFT_LANES(instance.scores) + load_lanes(shape->advance);
@@ -53,9 +53,10 @@ static float update_instances(hs_search *search, const float *scores) {
         instance.stays =
             SELECT(hs_count_lanes, advances, SHIFT_LANES(instance.stays), instance.stays) + ONE_STAY;
 
-        float score = hs_best_lane(instance.scores) + (alive ? 0 : -INFINITY);
-        best = HS_MAX(best, score);
+        float promise = hs_best_lane(instance.scores + load_lanes(outlook + 4 * instance.shape));
+        best = HS_MAX(best, promise + (alive ? 0 : -INFINITY));
         instances[kept] = instance;
+        instances[kept].promise = promise;
         links[instance.link].instance = alive ? kept : -1;
         kept += alive;
     }
@@ -77,8 +78,7 @@ static hs_instance *add_instance(hs_search *search, int32_t junction, int32_t li
 }
 
 /* Takes each arrival into the first state of the HMMs that leave its junction. Returns the new best score. */
-static float enter_instances(hs_search *search, const float *scores, float best) {
-    const hs_shape *shapes = search->space.chain.network->shapes;
+static float enter_instances(hs_search *search, const float *scores, const float *outlook, float best) {
     const hs_link *links = search->space.links.items;
     const float threshold = search->threshold, previous_best = search->best;
     const float beam = search->pruning.beam;
@@ -93,17 +93,19 @@ static float enter_instances(hs_search *search, const float *scores, float best)
             float score = arrival.score + link->weight;
             if (score < threshold) break;
             score += scores[link->first_output] - previous_best;
-            if (score < floor) continue;
+            float promise = score + outlook[link->first_lane];
+            if (promise < floor) continue;
 
             hs_instance *instance = link->instance >= 0 ? &search->instances.items[link->instance]
                                                         : add_instance(search, arrival.junction, link_index);
-            int32_t state = shapes[instance->shape].first_state;
+            int32_t state = link->first_lane % 4;
             if (score <= instance->scores[state]) continue;
             instance->scores[state] = score;
             instance->markers[state] = arrival.marker;
             instance->stays[state] = ONE_STAY[state];
-            if (score > best) {
-                best = score;
+            instance->promise = HS_MAX(instance->promise, promise);
+            if (promise > best) {
+                best = promise;
                 floor = HS_MAX(best - beam, HS_LOWEST_SCORE);
             }
         }
@@ -119,7 +121,7 @@ static void set_threshold(hs_search *search, float best) {
 
     hs_resize(search->space.chain.escape, &search->ranking, search->instances.count);
     for (int32_t index = 0; index < search->instances.count; index++)
-        search->ranking.items[index] = hs_best_lane(search->instances.items[index].scores);
+        search->ranking.items[index] = search->instances.items[index].promise;
     float cutoff = hs_cutoff(&search->ranking, search->pruning.max_active);
     search->threshold = HS_MAX(search->threshold, cutoff);
 }
@@ -133,11 +135,11 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
     search->threshold = HS_LOWEST_SCORE;
 }
 
-void hs_search_frame(hs_search *search, const float *scores) {
+void hs_search_frame(hs_search *search, const float *scores, const float *outlook) {
     hs_collect(search);
-    float best = update_instances(search, scores);
+    float best = update_instances(search, scores, outlook);
     hs_propagate(search, search->threshold);
-    best = enter_instances(search, scores, best);
+    best = enter_instances(search, scores, outlook, best);
     set_threshold(search, best);
     search->frame++;
 }

@@ -33,7 +33,9 @@ typedef union {
         hs_index_lanes outputs;
     };
     struct {
-        int32_t score_lanes[4], marker_lanes[HS_HMM_STATES], link;
+        float score_lanes[HS_HMM_STATES],
+            promise; /* its best score with the outlook, which pruning goes by */
+        int32_t marker_lanes[HS_HMM_STATES], link;
         int32_t stay_lanes[HS_HMM_STATES], shape;
         int32_t output_lanes[HS_HMM_STATES], junction;
     };
@@ -90,7 +92,8 @@ typedef struct {
 } hs_search;
 
 void hs_search_start(hs_search *search, hs_pruning pruning);
-void hs_search_frame(hs_search *search, const float *scores);
+/* `outlook` has four lanes for each shape, which pruning adds to the scores of its states. */
+void hs_search_frame(hs_search *search, const float *scores, const float *outlook);
 /* The last marker of the best path through the whole grammar, or -1. */
 int32_t hs_search_finish(hs_search *search);
 void hs_search_free(hs_search *search);

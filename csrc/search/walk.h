@@ -11,12 +11,15 @@ typedef enum {
     HS_WALK_GRAPH, /* at node `place` of the graph of `part`; a return goes to the walk `link` */
 } hs_walk_kind;
 
-enum { HS_WALK_WIDTH = 4, HS_MAIN_GRAPH = -1 };
+enum { HS_WALK_WIDTH = 4 };
 
 typedef union {
     struct {
         uint8_t kind;
-        uint8_t closes; /* of a tail: what its end closes above */
+        union {
+            uint8_t closes; /* of a tail: what its end closes above */
+            bool is_fresh;  /* of a part: it has taken no symbol yet, so it cannot return */
+        };
         uint16_t depth; /* of centre embedding */
         int32_t link, place;
         union {
@@ -46,7 +49,7 @@ static inline void hs_record_symbol(hs_layer *layer, int32_t symbol, const hs_st
 }
 
 static inline void hs_record_weight(hs_layer *layer, float unscaled) {
-    hs_record(layer, (hs_event){.kind = HS_EVENT_WEIGHT, .weight = layer->level->settings.scale * unscaled});
+    hs_record(layer, (hs_event){.kind = HS_EVENT_WEIGHT, .weight = unscaled});
 }
 
 /* The `follow` functions move `walk` along one arc, and fill in the move's symbol and closes. */

@@ -78,6 +78,17 @@ INLINE void store_first(float *target, floats values, int count) {
 #endif
 }
 
+/* Loads the first `count` lanes, fewer than all, and sets the others to `padding`. */
+INLINE floats load_first(const float *source, int count, float padding) {
+#if LANES == 16
+    return _mm512_mask_loadu_ps(splat(padding), (1u << count) - 1, source);
+#else
+    floats values = splat(padding);
+    for (int lane = 0; lane < count; lane++) values[lane] = source[lane];
+    return values;
+#endif
+}
+
 /* `condition` is the result of a comparison. */
 INLINE floats choose(ints condition, floats if_true, floats if_false) {
     return (floats)((condition & (ints)if_true) | (~condition & (ints)if_false));
@@ -90,6 +101,17 @@ INLINE floats minimum(floats a, floats b) {
 
 INLINE floats maximum(floats a, floats b) {
     return choose(a > b, a, b);
+}
+
+INLINE float highest_lane(floats values) {
+#if LANES == 16
+    return _mm512_reduce_max_ps(values);
+#else
+    float highest = values[0];
+    UNROLLED for (int lane = 1; lane < LANES; lane++) highest =
+        values[lane] > highest ? values[lane] : highest;
+    return highest;
+#endif
 }
 
 /* Puts the lesser of each pair of lanes in `low` and the greater in `high`. */

@@ -6,6 +6,7 @@ from pathlib import Path
 from hsearch.errors import ModelError
 from hsearch.files import read_text
 from hsearch.grammar.grammar import Grammar
+from hsearch.grammar.syntax import NGram, Syntax
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.levels import load_sphinx_model, read_contexts
@@ -31,7 +32,23 @@ def load_model(source: ModelSource) -> Model:
 
 def load_stack(grammar: GrammarSource, model: Model | None) -> Stack:
     """With no model, the grammar's own levels are all there is."""
-    if not isinstance(grammar, Grammar):
-        grammar = Grammar.load(grammar)
     levels, labels = (model.levels, model.labels) if model else ([], None)
-    return build_stack(grammar.syntax, Foundation(levels, labels, read_contexts))
+    return build_stack(_syntax(grammar, model), Foundation(levels, labels, read_contexts))
+
+
+def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:
+    if isinstance(grammar, Grammar):
+        return grammar.syntax
+    if grammar == "dictation":
+        if model is None or model.ngram is None:
+            raise ModelError(
+                "this model has no language model of its own: give an n-gram file as the grammar"
+            )
+        return Syntax(NGram(model.ngram))
+    path = Path(grammar)
+    if path.suffix != ".hsg":
+        from hsearch.lm import is_ngram_file
+
+        if is_ngram_file(path):
+            return Syntax(NGram(path))
+    return Grammar.load(path).syntax

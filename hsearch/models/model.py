@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
@@ -15,7 +16,7 @@ class Model:
 
     `scorer` is a Scorer, or any callable from frames × features to frames × outputs of log scores; with
     none, the model decodes only score matrices. Without a `front_end` it takes no audio. Without `levels`,
-    the grammar spells out all of them.
+    the grammar spells out all of them. `ngram` is the file that the grammar `dictation` stands for.
     """
 
     def __init__(
@@ -26,6 +27,7 @@ class Model:
         front_end: FrontEnd | None = None,
         frame_rate: float = 100,
         levels: Iterable[Level] = (),
+        ngram: Path | None = None,
     ) -> None:
         self.labels = _checked(labels)
         if scorer is not None and not isinstance(scorer, Scorer):
@@ -40,6 +42,7 @@ class Model:
         self.front_end = front_end
         self.frame_rate = front_end.frame_rate if front_end else frame_rate
         self.levels = list(levels)
+        self.ngram = ngram
 
 
 def _checked(labels: Iterable[str]) -> list[str]:

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hsearch.grammar.syntax import Expression, Value
+
+if TYPE_CHECKING:
+    from hsearch.network.ngrams import NGramTables
 
 
 class Action(IntEnum):
@@ -51,6 +54,8 @@ class Part:
     list_name: str | None
     source: Expression | None
     declared: "Automaton | None" = None  # what a list holds until it is replaced
+    ngram: "NGramTables | None" = None
+    classes: dict[int, "Automaton"] = field(default_factory=dict)  # by the n-gram's label
 
 
 SELF = "\0"

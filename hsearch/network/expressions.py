@@ -10,7 +10,7 @@ from hsearch.network.automaton import SELF, Action, Automaton, Call, Label, Mean
 from hsearch.network.lists import plain_entries
 from hsearch.network.optimize import optimize
 from hsearch.network.recursion import resolve_recursion
-from hsearch.network.scope import Scope, name_of
+from hsearch.network.scope import name_of
 from hsearch.network.stack import Tier
 from hsearch.network.vocabulary import Vocabulary
 
@@ -29,7 +29,7 @@ class Translator:
         make_part: Callable[[str | None, Expression | None], Part],
     ) -> None:
         self._prefix = tier.prefix
-        self._definitions = tier.scope.definitions
+        self._scope = tier.scope
         self._repeating = repeating
         self._vocabulary = vocabulary
         self._make_part = make_part
@@ -47,7 +47,7 @@ class Translator:
         return optimize(automaton)
 
     def lacks_symbols_of(self, rule: syntax.Rule) -> bool:
-        inside = Scope([rule.body], self._definitions).expressions
+        inside = self._scope.reach(rule)
         return not all(self._is_known(node) for node in inside if isinstance(node, syntax.Symbol))
 
     def _is_known(self, symbol: syntax.Symbol) -> bool:
@@ -94,8 +94,13 @@ class Translator:
             case syntax.Choice() if not plain_entries(node):
                 for probability, option in node.options:
                     self._maybe(option, source, target, weight, probability)
-            case syntax.Choice() | syntax.NGram():
+            case syntax.Choice():
                 automaton.add_arc(source, target, self._make_part(None, node), weight)
+            case syntax.NGram():
+                part = self._make_part(None, node)
+                part.ngram, classes = self._scope.ngrams[node]
+                part.classes = {label: self.translate(call) for label, call in classes.items()}
+                automaton.add_arc(source, target, part, weight)
             case syntax.Loop():
                 self._loop(node, source, target, weight)
             case syntax.Count():

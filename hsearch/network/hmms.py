@@ -12,7 +12,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.network.automaton import Automaton
 from hsearch.network.graphs import GraphTable
-from hsearch.network.records import HMM, SHAPE, Column, records
+from hsearch.network.records import HMM, RUN, SHAPE, Column, records
 from hsearch.network.stack import HIDDEN, Layer
 from hsearch.network.subgraphs import Subgraphs
 from hsearch.network.vocabulary import Vocabulary
@@ -42,10 +42,6 @@ class Hmms:
         self._layer = layer
         self._hmms = Column(HMM)
         self._shapes = Column(SHAPE)
-
-    @property
-    def count(self) -> int:
-        return self._hmms.count
 
     def add(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
         moves, stays = _transitions(automaton)
@@ -78,8 +74,24 @@ class Hmms:
         count = len(self.vocabulary.names)
         self._add_hmms([np.arange(count)], self._shapes.extend(shape), count)
 
-    def arrays(self) -> dict[str, Array]:
-        return {"hmms": self._hmms.array(), "shapes": self._shapes.array()}
+    def arrays(self, with_runs: bool) -> dict[str, Array]:
+        hmms = self._hmms.array()
+        return {
+            "hmms": hmms,
+            "shapes": self._shapes.array(),
+            "runs": self._runs(hmms if with_runs else hmms[:0]),
+        }
+
+    def _runs(self, hmms: Array) -> Array:
+        """The outputs of each state of each shape, as runs of consecutive ones, for acoustic look-ahead."""
+        span = len(self.vocabulary.names) + 1  # with a gap, so that no run joins two states
+        states = hmms["shape"][:, None].astype(np.int64) * _STATES + np.arange(_STATES)
+        keys = np.sort((states * span + hmms["outputs"]).ravel())
+        firsts, lasts = keys[np.diff(keys, prepend=-2) > 1], keys[np.diff(keys, append=2**62) > 1]
+        shape, state = np.divmod(firsts // span, _STATES)
+        return records(
+            RUN, len(firsts), first=firsts % span, count=lasts - firsts + 1, shape=shape, state=state
+        )
 
     def _add_shape(self, stays: list[float | None], advances: list[float], entry: float, exit: float) -> int:
         def frame_weight(weight: float | None) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsearch.blob import Array, Blob
+from hsearch.blob import Blob
 from hsearch.errors import GrammarError
 from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
@@ -22,8 +22,6 @@ class Network:
     stack: Stack
     vocabularies: list[Vocabulary]
     automata: dict[Rule, Automaton]
-    has_rule: list[Array]
-    """For each level that is searched as symbols, by symbol."""
     parts: list[Part]
     part_blobs: dict[int, Blob]
     """For the parts that the grammar itself fills."""
@@ -34,13 +32,8 @@ class Network:
         vocabulary = self.vocabularies[level]
         return not vocabulary.is_open or all(vocabulary.find(word) in vocabulary.used for word in words)
 
-    def symbols(self, level: int, words: list[str]) -> Array:
-        """The symbol of each word, or -1 if it has no rule."""
-        symbols = self.vocabularies[level].find_all(words)
-        return np.where(np.append(self.has_rule[level], False)[symbols], symbols, -1)
-
     def list_blob(self, part: Part, split: SplitList) -> Blob:
-        symbols = self.symbols(part.level, split.words)
+        symbols = self.vocabularies[part.level].find_with_rules(split.words)
         if unknown := [Symbol(split.words[label]) for label in np.flatnonzero(symbols < 0)]:
             raise self.vocabularies[part.level].unknown_error(
                 unknown, part.level == len(self.vocabularies) - 1

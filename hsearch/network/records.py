@@ -27,7 +27,12 @@ LEVEL = _record(
 )
 SHAPE = _record("stay:4f4 advance:4f4 entry:f4 exit:f4 first_state unused")
 HMM = _record("outputs:3i4 shape")
-NETWORK = _record("level_count part_count output_count text_level has_intent shows_frames beam:f4 max_active")
+RUN = _record("first count shape state")
+PART = _record("declared_start first_symbol ngram_size")
+NETWORK = _record(
+    "level_count part_count output_count shape_count run_count text_level has_intent shows_frames"
+    " beam:f4 max_active lookahead:f4 frames_ahead"
+)
 
 SPELLED, GRAPH_NODE = -1, -2
 NO_RULE, LEAF = -1, -2

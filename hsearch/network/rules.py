@@ -39,7 +39,7 @@ class LevelRules:
         self._tied: dict[object, int] = {}
         self._weights: list[float] = []
         self._context_free = np.full(len(vocabulary.names), -1)
-        self.has_rule = np.zeros(len(vocabulary.names), bool)
+        vocabulary.has_rule = np.zeros(len(vocabulary.names) + 1, bool)
         self.rules = self.weight_rules = NO_RULE
 
         if below is None:
@@ -74,9 +74,7 @@ class LevelRules:
         cases = []
         for rule in sorted(tier.source.weight_rules, key=rank):
             cases.append((self._head(rule), Case(self._tests(rule, tier), len(self._weights))))
-            self._weights.append(
-                self._layer.scale * math.log(rule.probability) if rule.probability else -math.inf
-            )
+            self._weights.append(math.log(rule.probability) if rule.probability else -math.inf)
         self.weight_rules = self._diagram.first_match(cases, self.weight_rules)
 
     def _add_tier(self, tier: Tier, below: Subgraphs | Hmms) -> None:
@@ -97,8 +95,8 @@ class LevelRules:
             tests = self._tests(rule, tier)
             cases += [(head, Case(tests, subgraph)) for head, subgraph in self._subgraphs(rule, tier, below)]
         for head, case in reversed(cases):
-            heads = slice(None) if head is None else head
-            self.has_rule[heads] = True
+            heads = slice(len(self._context_free)) if head is None else head
+            self._vocabulary.has_rule[heads] = True
             if not case.tests:
                 self._context_free[heads] = case.answer
         self.rules = self._diagram.first_match(cases, self.rules)
@@ -124,7 +122,7 @@ class LevelRules:
     def _add_by_head(self, heads: Array, subgraphs: Array) -> None:
         self.rules = self._diagram.by_head(heads, LEAF - subgraphs, self.rules)
         self._context_free[heads] = subgraphs
-        self.has_rule[heads] = True
+        self._vocabulary.has_rule[heads] = True
 
     def _add_lexicon(self, lexicon: Lexicon, tier: Tier, below: Subgraphs) -> None:
         def find(unit: str) -> int:
@@ -158,7 +156,7 @@ class LevelRules:
         distance = word_distance(self._stack, self._level)
         self.rules = self._diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
         self._context_free[heads] = subgraphs[table.context_free]
-        self.has_rule[heads] = True
+        self._vocabulary.has_rule[heads] = True
 
 
 def _topology(matrix: Array) -> Automaton:

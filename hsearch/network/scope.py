@@ -1,13 +1,25 @@
 """The helpers and lists that a set of expressions can reach, in an order fit for compiling them."""
 
+import bisect
 import graphlib
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
-from hsearch.grammar.syntax import Expression, HelperCall, ListCall, Rule, Self, walk
+from hsearch.grammar.syntax import Expression, HelperCall, ListCall, NGram, Rule, Self, walk
+
+if TYPE_CHECKING:
+    from hsearch.network.ngrams import NGramTables
 
 
 def name_of(call: HelperCall | ListCall) -> str:
     return f"${call.name}" if isinstance(call, ListCall) else f"<{call.name}>"
+
+
+class NGramUse(NamedTuple):
+    """A word of the n-gram that is written as one of the grammar's helpers or lists is a class."""
+
+    tables: "NGramTables"
+    classes: dict[int, HelperCall | ListCall]  # by label
 
 
 class Scope:
@@ -16,6 +28,7 @@ class Scope:
     def __init__(self, roots: Iterable[Expression], definitions: Mapping[str, Expression | None]) -> None:
         self.definitions = definitions
         self.expressions: list[Expression] = []
+        self.ngrams: dict[NGram, NGramUse] = {}
         self._callees: dict[str, list[str]] = {}
         waiting = [name for root in roots for name in self._visit(root)]
         for name in waiting:
@@ -24,13 +37,28 @@ class Scope:
                 self._callees[name] = self._visit(body) if body else []
                 waiting += self._callees[name]
         self.groups = self._order()
+        self.uses_self = any(isinstance(node, Self) for node in self.expressions)
 
     def _visit(self, root: Expression) -> list[str]:
         inside = walk(root)
+        for ngram in [node for node in inside if isinstance(node, NGram)]:
+            self.ngrams[ngram] = self._load(ngram)
+            inside += self.ngrams[ngram].classes.values()
         self.expressions += inside
         return list(
             dict.fromkeys(name_of(call) for call in inside if isinstance(call, HelperCall | ListCall))
         )
+
+    def _load(self, ngram: NGram) -> NGramUse:
+        from hsearch.network.ngrams import load_ngram
+
+        tables = load_ngram(ngram.path)
+        classes: dict[int, HelperCall | ListCall] = {}
+        for name in self.definitions:
+            label = bisect.bisect_left(tables.words, name)
+            if tables.words[label : label + 1] == [name]:
+                classes[label] = ListCall(name[1:]) if name.startswith("$") else HelperCall(name[1:-1])
+        return NGramUse(tables, classes)
 
     def _order(self) -> list[list[str]]:
         """Groups of names that call each other, callees first."""
@@ -46,5 +74,16 @@ class Scope:
     def is_recursive(self, group: list[str]) -> bool:
         return len(group) > 1 or group[0] in self._callees[group[0]]
 
+    def reach(self, rule: Rule) -> list[Expression]:
+        """The expressions in one of the roots' rules and in all that it calls."""
+        found, called = walk(rule.body), set()
+        for node in found:
+            if isinstance(node, NGram):
+                found += self.ngrams[node].classes.values()
+            elif isinstance(node, HelperCall | ListCall) and name_of(node) not in called:
+                called.add(name_of(node))
+                found += walk(body) if (body := self.definitions[name_of(node)]) else []
+        return found
+
     def has_self(self, rule: Rule) -> bool:
-        return any(isinstance(node, Self) for node in Scope([rule.body], self.definitions).expressions)
+        return self.uses_self and any(isinstance(node, Self) for node in self.reach(rule))

@@ -68,6 +68,7 @@ class _Reader:
         self._vocabulary = vocabulary
         self._symbols = symbols
         self._facts = facts
+        self._ngrams = tier.scope.ngrams
         self._called: dict[str, _Content] = {}
         for group in tier.scope.groups:
             bodies = {name: tier.scope.definitions[name] or syntax.Sequence([]) for name in group}
@@ -85,9 +86,13 @@ class _Reader:
                     return _NOTHING
                 heads = self._vocabulary.find(node.name), None
                 return _either(self._symbols.get(head, _NOTHING) for head in heads)
-            case syntax.Self() | syntax.NGram():
-                any_symbol = _either(self._symbols.values())
-                return any_symbol if isinstance(node, syntax.Self) else self._both(any_symbol, any_symbol)
+            case syntax.Self():
+                return _either(self._symbols.values())
+            case syntax.NGram():
+                word = _either(
+                    [*self._symbols.values(), *map(self.read, self._ngrams[node].classes.values())]
+                )
+                return self._both(word, word)
             case syntax.Sequence() | syntax.AnyOrder():
                 return reduce(self._both, map(self.read, node.items), _NOTHING)
             case syntax.Choice():

@@ -3,13 +3,13 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 
 from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning, suggest
-from hsearch.grammar.syntax import Rule, Self, Symbol, WeightRule
+from hsearch.grammar.syntax import Rule, Symbol, WeightRule
 from hsearch.grammar.words import fold
 from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
 
@@ -25,6 +25,8 @@ class Vocabulary:
         self.names: list[str] = []
         self.defined_count = 0  # the first symbols have rules of their own
         self.used: dict[int, None] = {}
+        self.required: set[int] = set()  # those used, but for an n-gram's words, which may be left out
+        self.has_rule: Array = np.zeros(1, bool)  # once the rules are compiled; a last False serves for -1
         self._ids: dict[str, int] = {}
         self._folded: dict[str, int] = {}
         self._folded_count = 0
@@ -45,7 +47,15 @@ class Vocabulary:
     def find_all(self, names: list[str]) -> Array:
         if names == self.names[: len(names)]:
             return np.arange(len(names), dtype=np.int32)
-        return np.fromiter(map(self.find, names), np.int32, len(names))
+        symbols = np.fromiter(map(self._ids.get, names, repeat(-1)), np.int32, len(names))
+        for index in np.flatnonzero(symbols < 0).tolist():
+            symbols[index] = self.find(names[index])
+        return symbols
+
+    def find_with_rules(self, names: list[str]) -> Array:
+        """As `find_all`, but a symbol whose rules were all skipped gives -1 too."""
+        symbols = self.find_all(names)
+        return np.where(self.has_rule[symbols], symbols, np.int32(-1))
 
     def define(self, names: list[str]) -> None:
         """Add distinct symbols. Words that differ only in case stay apart if they are defined together."""
@@ -59,13 +69,15 @@ class Vocabulary:
         self._ids.update(zip(names, count(len(self.names))))
         self.names += names
 
-    def use(self, name: str) -> bool:
+    def use(self, name: str, required: bool = True) -> bool:
         """Note that the symbol can occur. Returns whether the level has it."""
         if self.is_open and self.find(name) < 0:
             self.define([name])
         symbol = self.find(name)
         if symbol >= 0:
             self.used[symbol] = None
+            if required:
+                self.required.add(symbol)
         return symbol >= 0
 
     def unknown_error(self, unknown: list[Symbol], is_lowest: bool) -> GrammarError:
@@ -84,7 +96,7 @@ class Vocabulary:
 
 
 def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list[Vocabulary]:
-    """`extra` has, by level, the symbols of lists and n-grams, which count only where the level is open."""
+    """`extra` has, by level, the symbols of run-time lists, which count only where the level is open."""
     vocabularies: list[Vocabulary] = []
     for level, layer in enumerate(stack.layers):
         is_lowest = layer is stack.layers[-1]
@@ -132,12 +144,19 @@ def _use_symbols(tier: Tier, vocabulary: Vocabulary, above: list[Vocabulary]) ->
     for node in tier.scope.expressions:
         if isinstance(node, Symbol) and not vocabulary.use(tier.prefix + node.name):
             yield node
-    if any(isinstance(node, Self) for node in tier.scope.expressions):
+    if vocabulary.is_open:
+        for ngram in tier.scope.ngrams.values():
+            for label, word in enumerate(ngram.tables.words):
+                if label not in ngram.classes and word.lower() != "<unk>":
+                    vocabulary.use(word, required=False)
+    if tier.scope.uses_self:
         for rule in filter(tier.scope.has_self, tier.source.rules):
             for head in heads_of(rule, above[-1]):
                 name = above[-1].names[head]
-                has_other_rule = rule.head is None and head < above[-1].defined_count
-                if not vocabulary.use(tier.prefix + name) and not has_other_rule:
+                required = rule.head is not None or (
+                    head in above[-1].required and head >= above[-1].defined_count
+                )
+                if not vocabulary.use(tier.prefix + name, required) and required:
                     yield Symbol(name, rule.place)
 
 

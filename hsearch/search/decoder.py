@@ -13,12 +13,14 @@ from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
+from hsearch.simd import chosen_simd
 
 
 class Decoder(Searcher):
     """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own.
 
     `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
+    `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
     `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
     `block_frames` trade memory for speed, and never change a result.
     """
@@ -30,6 +32,7 @@ class Decoder(Searcher):
         *,
         beam: float | None = None,
         max_active: int | None = None,
+        lookahead: float | None = None,
         exact: bool = False,
         max_depth: int | None = None,
         cache_bytes: int | None = None,
@@ -40,7 +43,9 @@ class Decoder(Searcher):
         options = {
             "beam": beam,
             "max_active": max_active and min(max_active, NO_CAP),
+            "lookahead": lookahead,
             "exact": self._exact,
+            "simd": chosen_simd(),
             "max_depth": max_depth,
             "cache_bytes": cache_bytes,
             "block_frames": block_frames,

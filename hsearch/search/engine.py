@@ -71,7 +71,16 @@ class Engine:
         nodes = np.frombuffer(ffi.buffer(found.nodes, found.node_count * _NODE.itemsize), _NODE).copy()
         tree = _FlatTree(nodes, self._frame_rate, (self.network.blob, *self.part_blobs.values()))
         intent = _text(found.intent) if found.intent else None
-        return Result("match", _text(found.text), intent, _slots(found), found.score, make_tree=tree)
+        return Result(
+            "match",
+            _text(found.text),
+            intent,
+            _slots(found),
+            found.score,
+            found.acoustic_score,
+            found.language_score,
+            make_tree=tree,
+        )
 
 
 def _text(pointer: Any) -> str:

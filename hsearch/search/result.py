@@ -47,6 +47,8 @@ class Result:
     intent: str | None = None
     slots: dict[str, Any] = field(default_factory=dict)
     score: float | None = None
+    acoustic_score: float | None = None
+    language_score: float | None = None
     confidence: float | None = None
     error: str | None = None
     make_tree: Callable[[], list[Node]] = field(default=list, repr=False)
@@ -66,7 +68,17 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         fields = {
-            name: getattr(self, name) for name in ("status", "text", "confidence", "score", "intent", "slots")
+            name: getattr(self, name)
+            for name in (
+                "status",
+                "text",
+                "confidence",
+                "score",
+                "acoustic_score",
+                "language_score",
+                "intent",
+                "slots",
+            )
         }
         fields["tree"] = [node.to_dict() for node in self.tree]
         return fields if self.error is None else fields | {"error": self.error}

@@ -1,5 +1,6 @@
 """A Sphinx model as ordinary levels: words from a dictionary, cross-word triphones, and tied states."""
 
+import glob
 import math
 from pathlib import Path
 
@@ -15,13 +16,15 @@ from hsearch.models.sphinx.reader import blaming, require
 from hsearch.network.bulk import ContextTable
 
 _WORD_SETTINGS = {"scale": 7.5, "penalty": -8.0}
-_STATE_SETTINGS = {"beam": 105.0, "max_active": 3000}
+_STATE_SETTINGS = {"beam": 105.0, "max_active": 3000, "lookahead": 1.0, "frames_ahead": 6}
 _SILENCE, _NOISE = math.exp(-5 / 7.5), 1e-4
 
 
 def load_sphinx_model(folder: Path) -> Model:
     front_end, scorer = load_acoustics(folder)
-    words = Level("word", lexicons=[FileName(_dictionary(folder))], settings=dict(_WORD_SETTINGS))
+    # With none of its own, a model says the words of en-us as far as it has their phones.
+    dictionary = _find(folder, ".dic", ".dict") or en_us_folder() / "cmudict-en-us.dict"
+    words = Level("word", lexicons=[FileName(dictionary)], settings=dict(_WORD_SETTINGS))
     for name, phones in _filler_words(folder).items():
         words.rules.append(Rule(name, Context(), Sequence([Symbol(phone) for phone in phones])))
         words.fillers[name] = Filler(_SILENCE if phones == ["SIL"] else _NOISE)
@@ -30,15 +33,17 @@ def load_sphinx_model(folder: Path) -> Model:
         Level("phone", contexts=[FileName(folder / "mdef")]),
         Level("state", settings=dict(_STATE_SETTINGS)),
     ]
-    return Model(scorer, map(str, range(scorer.output_count)), front_end=front_end, levels=levels)
+    ngram = _find(folder, ".lm.bin", ".lm", ".arpa")
+    return Model(
+        scorer, map(str, range(scorer.output_count)), front_end=front_end, levels=levels, ngram=ngram
+    )
 
 
-def _dictionary(folder: Path) -> Path:
-    """One that lies in the model's folder, or else that of en-us, as far as the model has its phones."""
-    own = [
-        path for path in sorted(folder.iterdir()) if path.suffix in (".dic", ".dict") or path.name == "dict"
-    ]
-    return own[0] if own else en_us_folder() / "cmudict-en-us.dict"
+def _find(folder: Path, *suffixes: str) -> Path | None:
+    """A file in the model's folder, or beside it and named after it, as in the layout of en-us."""
+    name = glob.escape(folder.resolve().name)
+    patterns = [pattern for suffix in suffixes for pattern in (f"*{suffix}", f"../*{name}{suffix}")]
+    return next((path for pattern in patterns for path in sorted(folder.glob(pattern))), None)
 
 
 def _filler_words(folder: Path) -> dict[str, list[str]]:

@@ -1,0 +1,83 @@
+#include "search/outlook.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RING = HS_MOST_FRAMES_AHEAD + 1, LOOP_TABLES = 4 + RING };
+
+static void lay_out_loop(hs_outlook *outlook, hs_escape *escape) {
+    const hs_network *network = outlook->network;
+    hs_outlook_loop *loop = &outlook->loop;
+    loop->width = (int32_t)hs_simd_padded((size_t)network->settings.shape_count);
+    int32_t size = HS_HMM_STATES * loop->width;
+    hs_resize(escape, &outlook->tables, (int64_t)LOOP_TABLES * size);
+    float *table = outlook->tables.items;
+    for (int32_t index = 0; index < outlook->tables.count; index++) table[index] = -INFINITY;
+    loop->stay = table;
+    loop->advance = table += size;
+    loop->entry = table += size;
+    loop->future = table += size;
+    for (int slot = 0; slot < RING; slot++) loop->heard[slot] = table += size;
+
+    for (int32_t index = 0; index < network->settings.shape_count; index++) {
+        const hs_shape *shape = &network->shapes[index];
+        loop->entry[shape->first_state * loop->width + index] = shape->entry;
+        for (int state = 0; state < HS_HMM_STATES; state++) {
+            loop->stay[state * loop->width + index] = shape->stay[state];
+            loop->advance[state * loop->width + index] =
+                state + 1 < HS_HMM_STATES ? shape->advance[state + 1] : shape->exit;
+        }
+    }
+}
+
+void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight) {
+    const hs_network_settings *settings = &outlook->network->settings;
+    outlook->weight = weight;
+    outlook->depth =
+        weight > 0 && settings->run_count ? HS_MIN(settings->frames_ahead, HS_MOST_FRAMES_AHEAD) : 0;
+    outlook->heard_count = outlook->taken_count = 0;
+    hs_resize(escape, &outlook->held, (int64_t)outlook->depth * settings->output_count);
+    hs_resize(escape, &outlook->by_shape, 4 * (int64_t)settings->shape_count + 1);
+    memset(outlook->by_shape.items, 0, hs_bytes(&outlook->by_shape));
+    if (outlook->depth && !outlook->tables.count) lay_out_loop(outlook, escape);
+}
+
+bool hs_outlook_hear(hs_outlook *outlook, const float *scores) {
+    if (!outlook->kernels->are_sound(scores, outlook->network->settings.output_count)) return false;
+    int32_t slot = outlook->heard_count++ % RING;
+    outlook->rows[slot] = scores;
+    if (outlook->depth)
+        outlook->kernels->hear(outlook->network, scores, outlook->loop.width, outlook->loop.heard[slot]);
+    return true;
+}
+
+const float *hs_outlook_take(hs_outlook *outlook, bool input_ended) {
+    if (outlook->heard_count - outlook->taken_count <= (input_ended ? 0 : outlook->depth)) return NULL;
+    const float *scores = outlook->rows[outlook->taken_count++ % RING];
+    if (!outlook->depth) return scores;
+
+    const hs_outlook_loop *loop = &outlook->loop;
+    outlook->kernels->look(loop, outlook->taken_count, outlook->heard_count);
+    for (int32_t shape = 0; shape < outlook->network->settings.shape_count; shape++)
+        for (int state = 0; state < HS_HMM_STATES; state++)
+            outlook->by_shape.items[4 * shape + state] =
+                outlook->weight * loop->future[state * loop->width + shape];
+    return scores;
+}
+
+void hs_outlook_hold(hs_outlook *outlook) {
+    size_t width = (size_t)outlook->network->settings.output_count;
+    for (int32_t frame = outlook->taken_count; frame < outlook->heard_count; frame++) {
+        float *copy = outlook->held.items + (size_t)(frame % outlook->depth) * width;
+        if (outlook->rows[frame % RING] != copy)
+            memcpy(copy, outlook->rows[frame % RING], width * sizeof *copy);
+        outlook->rows[frame % RING] = copy;
+    }
+}
+
+void hs_outlook_free(hs_outlook *outlook) {
+    free(outlook->held.items);
+    free(outlook->tables.items);
+    free(outlook->by_shape.items);
+}

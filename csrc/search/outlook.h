@@ -1,0 +1,36 @@
+/* Acoustic look-ahead: the search runs a few frames behind the scorer, and prunes by what is coming.
+ *
+ * HMMs of one shape are the same phone in different contexts. A free loop over the shapes, with each state
+ * heard through its best output, says how well the next frames can go from each state. That is cheap, and
+ * only pruning sees it: no score changes.
+ */
+#ifndef HS_SEARCH_OUTLOOK_H
+#define HS_SEARCH_OUTLOOK_H
+
+#include "base/vector.h"
+#include "network/network.h"
+#include "search/outlook_kernels.h"
+
+typedef struct {
+    const hs_network *network;
+    const hs_outlook_kernels *kernels;
+    float weight;
+    int32_t depth; /* frames that it sees; 0 if it is off */
+    int32_t heard_count, taken_count;
+    const float *rows[HS_MOST_FRAMES_AHEAD + 1]; /* the scores of the frames that wait, by frame */
+    hs_floats held;                              /* copies of rows whose owner needed them back */
+    hs_outlook_loop loop;
+    hs_floats tables;
+    hs_floats by_shape; /* four lanes each, at most 0: how a state's future compares with the best */
+} hs_outlook;
+
+void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight);
+/* Takes a frame's scores. Returns false if they hold NaN or +infinity. */
+bool hs_outlook_hear(hs_outlook *outlook, const float *scores);
+/* The scores of the next frame to search, with `by_shape` set for it; NULL if it must wait for more. */
+const float *hs_outlook_take(hs_outlook *outlook, bool input_ended);
+/* Copies the rows that still wait, so that the memory they came in may be used again. */
+void hs_outlook_hold(hs_outlook *outlook);
+void hs_outlook_free(hs_outlook *outlook);
+
+#endif

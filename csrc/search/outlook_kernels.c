@@ -1,0 +1,57 @@
+#include "search/outlook_kernels.h"
+
+#include <math.h>
+
+#include "simd/vector.h"
+
+static bool are_sound(const float *scores, int32_t count) {
+    const float highest = 1e30f;
+    ints sound = ~(ints){0};
+    int32_t index = 0;
+    for (; index + LANES <= count; index += LANES) sound &= load(scores + index) < highest;
+    for (; index < count; index++) sound[0] &= -(scores[index] < highest);
+    return !any(~sound);
+}
+
+static float best_of_run(const float *scores, int32_t count) {
+    if (count < LANES) return highest_lane(load_first(scores, count, -INFINITY));
+    floats best = load(scores + count - LANES);
+    for (int32_t index = 0; index < count - LANES; index += LANES) best = maximum(best, load(scores + index));
+    return highest_lane(best);
+}
+
+static void hear(const hs_network *network, const float *scores, int32_t width, float *heard) {
+    for (int32_t index = 0; index < HS_HMM_STATES * width; index++) heard[index] = -INFINITY;
+    for (const hs_output_run *run = network->runs; run < network->runs + network->settings.run_count; run++) {
+        float best = run->count == 1 ? scores[run->first] : best_of_run(scores + run->first, run->count);
+        float *state = &heard[run->state * width + run->shape];
+        *state = best > *state ? best : *state;
+    }
+}
+
+static void look(const hs_outlook_loop *loop, int32_t first, int32_t end) {
+    const int32_t width = loop->width, size = HS_HMM_STATES * width;
+    float *future = loop->future;
+    memset(future, 0, (size_t)size * sizeof *future);
+    for (int32_t frame = end - 1; frame >= first; frame--) {
+        const float *heard = loop->heard[frame % (HS_MOST_FRAMES_AHEAD + 1)];
+        floats entering = splat(-INFINITY);
+        for (int32_t index = 0; index < size; index += LANES) {
+            floats from_here = load(future + index) + load(heard + index);
+            store(future + index, from_here);
+            entering = maximum(entering, from_here + load(loop->entry + index));
+        }
+        entering = splat(highest_lane(entering));
+        for (int32_t index = 0; index < size; index += LANES) {
+            floats next = index + width < size ? load(future + index + width) : entering;
+            store(future + index, maximum(load(future + index) + load(loop->stay + index),
+                                          next + load(loop->advance + index)));
+        }
+    }
+    floats best = splat(-1e30f);
+    for (int32_t index = 0; index < size; index += LANES) best = maximum(best, load(future + index));
+    best = splat(highest_lane(best));
+    for (int32_t index = 0; index < size; index += LANES) store(future + index, load(future + index) - best);
+}
+
+const hs_outlook_kernels HS_KERNELS(hs_outlook_kernels) = {are_sound, hear, look};

@@ -1,0 +1,152 @@
+"""Lays out the tables of a network, as csrc/network/network.h reads them."""
+
+import math
+import warnings
+
+import numpy as np
+
+from hsearch.blob import Array, Blob, pack
+from hsearch.errors import GrammarError, HsearchWarning
+from hsearch.grammar.syntax import NGram, Rule
+from hsearch.network.automaton import Automaton, Part
+from hsearch.network.contexts import Window, plan_windows
+from hsearch.network.graphs import GraphTable
+from hsearch.network.hmms import Hmms, can_cut
+from hsearch.network.records import GRAPH_NODE, LEVEL, NETWORK, NO_CAP, PART, Column, records, string_table
+from hsearch.network.rules import LevelRules
+from hsearch.network.stack import Layer, Stack
+from hsearch.network.subgraphs import Subgraphs
+from hsearch.network.vocabulary import Vocabulary
+
+_DEFAULT_PRUNING = {"beam": 100.0, "max_active": 10_000, "lookahead": 0.0, "frames_ahead": 0}
+
+
+class Tables:
+    """The levels here are those that the search has stages for, which differ from the stack's at the bottom.
+
+    Usually the lowest level is only the states of HMMs, and has no stages. If some HMM is more than one
+    chain, a hidden level of chains takes its place. If it has contexts, fillers or calls, it is searched like
+    any other level, with an HMM of one frame for each symbol.
+    """
+
+    def __init__(self, stack: Stack, vocabularies: list[Vocabulary], automata: dict[Rule, Automaton]) -> None:
+        self._stack = stack
+        self._lowest = stack.layers[-1]
+        self._graphs = GraphTable()
+        self._hmms = Hmms(self._lowest, vocabularies[-1], self._graphs)
+        self._subgraphs = [Subgraphs(vocabulary, self._graphs) for vocabulary in vocabularies]
+        self._subgraphs[0].add(automata[stack.start.source.rules[0]], {}, 1)
+
+        self._is_cut = _cuts_into_hmms(stack, automata)
+        below: list[Subgraphs | Hmms | None] = [*self._subgraphs[1:], None]
+        if self._is_cut:
+            below[-2:] = [self._hmms]
+        self._layers = stack.layers[: len(below)]
+        self._rules = [
+            LevelRules(stack, level, vocabularies[level], automata, taker)
+            for level, taker in enumerate(below)
+        ]
+        if not self._is_cut:
+            self._hmms.add_single_frames()
+        elif not self._hmms.all_whole:
+            self._add_level_of_chains()
+
+    def pack(self, parts: list[Part]) -> Blob:
+        arrays = self._part_arrays(parts)
+        for level, (subgraphs, rules) in enumerate(zip(self._subgraphs, self._rules, strict=False)):
+            own = subgraphs.arrays() | rules.arrays() | string_table(subgraphs.vocabulary.names)
+            arrays |= {f"{level}.{name}": array for name, array in own.items()}
+        windows = plan_windows(self._stack, len(self._layers))
+        arrays["levels"] = np.concatenate([self._level_settings(*planned) for planned in enumerate(windows)])
+        arrays |= string_table([*(layer.name for layer in self._layers), self._lowest.name], "levels.")
+        arrays |= string_table(self._hmms.vocabulary.names, "outputs.")
+
+        pruning = {
+            name: self._lowest.settings.get(name, default) for name, default in _DEFAULT_PRUNING.items()
+        }
+        arrays |= self._graphs.arrays() | self._hmms.arrays(
+            with_runs=self._is_cut and pruning["frames_ahead"] > 0
+        )
+        arrays["settings"] = records(
+            NETWORK,
+            1,
+            level_count=len(self._layers),
+            part_count=len(parts),
+            output_count=len(self._hmms.vocabulary.names),
+            shape_count=len(arrays["shapes"]),
+            run_count=len(arrays["runs"]),
+            text_level=self._stack.text_level,
+            has_intent=self._stack.layers[0].name != "word",
+            shows_frames=self._is_cut,
+            **pruning | {"max_active": min(pruning["max_active"], NO_CAP)},
+        )
+        return pack(arrays)
+
+    def _add_level_of_chains(self) -> None:
+        chains = self._subgraphs[-1] = self._hmms.over_chains
+        layer = Layer(
+            self._lowest.name, [], {"scale": self._lowest.scale}, {}, passing=chains.vocabulary.names
+        )
+        self._layers.append(layer)
+        stack = Stack(self._stack.start, self._layers, None)
+        self._rules.append(LevelRules(stack, len(self._rules), chains.vocabulary, {}, None))
+
+    def _level_settings(self, level: int, window: Window) -> Array:
+        layer = self._layers[level]
+        pruning = {} if layer is self._lowest else layer.settings
+        return records(
+            LEVEL,
+            1,
+            **vars(window),
+            hidden_count=len(layer.passing),
+            rules=self._rules[level].rules,
+            weight_rules=self._rules[level].weight_rules,
+            filler_count=len(layer.fillers),
+            variant_count=self._subgraphs[level].variant_count,
+            scale=layer.scale,
+            penalty=layer.penalty,
+            beam=pruning.get("beam", math.inf),
+            max_active=min(pruning.get("max_active", NO_CAP), NO_CAP),
+        )
+
+    def _part_arrays(self, parts: list[Part]) -> dict[str, Array]:
+        rows, ngram_symbols = [], Column()
+        for part in parts:
+            start = (
+                self._graphs.add(part.declared, self._subgraphs[part.level].spell) if part.declared else -1
+            )
+            symbols = self._ngram_symbols(part, part.ngram.words) if part.ngram else []
+            rows.append((start, ngram_symbols.extend(symbols), len(symbols)))
+        return {"parts": np.array(rows, PART), "ngram_symbols": ngram_symbols.array()}
+
+    def _ngram_symbols(self, part: Part, words: list[str]) -> Array:
+        assert isinstance(part.source, NGram)
+        subgraphs = self._subgraphs[part.level]
+        symbols = subgraphs.vocabulary.find_with_rules(words)
+        for label, automaton in part.classes.items():
+            symbols[label] = GRAPH_NODE - self._graphs.add(automaton, subgraphs.spell)
+        left_out = [
+            words[label] for label in np.flatnonzero(symbols == -1) if words[label].lower() != "<unk>"
+        ]
+        name, level = part.source.path.name, subgraphs.vocabulary.level
+        if (symbols == -1).all():
+            raise GrammarError(f"no word of {name} is a symbol of the level '{level}'", part.source.place)
+        if left_out:
+            examples = ", ".join(left_out[:10]) + ", …" * (len(left_out) > 10)
+            message = (
+                f"{name}: the model cannot say {len(left_out)} of its words, so they are left out: {examples}"
+            )
+            warnings.warn(message, HsearchWarning, stacklevel=2)
+        return symbols
+
+
+def _cuts_into_hmms(stack: Stack, automata: dict[Rule, Automaton]) -> bool:
+    """Whether the lowest level is nothing but the states of the subgraphs above it."""
+    level = len(stack.layers) - 1
+    lowest = stack.layers[level]
+    if stack.text_level == level or lowest.fillers or any(tier.source.weight_rules for tier in lowest.tiers):
+        return False
+    return all(
+        not tier.lexicons and all(can_cut(automata[rule]) for rule in tier.source.rules if rule in automata)
+        for tier in stack.tiers_above(level)
+    )
