@@ -67,7 +67,12 @@ class Scope:
         except graphlib.CycleError:
             import networkx  # it takes as long to import as a short clip takes to decode
 
-            groups = networkx.condensation(networkx.from_dict_of_lists(self._callees, networkx.DiGraph))
+            calls: networkx.DiGraph[str] = networkx.DiGraph()
+            calls.add_nodes_from(self._callees)
+            calls.add_edges_from(
+                (name, callee) for name, callees in self._callees.items() for callee in callees
+            )
+            groups = networkx.condensation(calls)
             order = reversed(list(networkx.topological_sort(groups)))
             return [sorted(groups.nodes[group]["members"]) for group in order]
 

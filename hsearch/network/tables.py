@@ -115,7 +115,7 @@ class Tables:
             start = (
                 self._graphs.add(part.declared, self._subgraphs[part.level].spell) if part.declared else -1
             )
-            symbols = self._ngram_symbols(part, part.ngram.words) if part.ngram else []
+            symbols = self._ngram_symbols(part, part.ngram.words) if part.ngram else np.zeros(0)
             rows.append((start, ngram_symbols.extend(symbols), len(symbols)))
         return {"parts": np.array(rows, PART), "ngram_symbols": ngram_symbols.array()}
 
