@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.lm.model import END, IMPOSSIBLE, LN_10, ROOT, START, UNKNOWN, NGramModel, find
-
-_LOWEST_WEIGHT = -999 * LN_10  # finite, so that sums and differences of weights stay numbers
+from hsearch.lm.model import END, IMPOSSIBLE, ROOT, START, UNKNOWN, WEIGHT_LIMIT, NGramModel, find
 
 
 @dataclass
@@ -76,7 +74,7 @@ def _sorted_entries(keys: Array, section: Section) -> tuple[Array, Array, Array]
     is_first[1:] = keys[1:] != keys[:-1]
     rows = rows[is_first]
     log_probabilities, back_offs = (
-        np.maximum(weights[rows], _LOWEST_WEIGHT, dtype=np.float32)
+        np.maximum(weights[rows], -WEIGHT_LIMIT, dtype=np.float32)
         for weights in (section.log_probabilities, section.back_offs)
     )
     return keys[is_first], log_probabilities, back_offs

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 LN_10 = math.log(10)
 IMPOSSIBLE = -99 * LN_10
 """What n-gram files customarily give for a probability of 0."""
+WEIGHT_LIMIT = 999 * LN_10
+"""Weights stay within this of 0, so that their sums and differences are finite."""
 ROOT = 0
 """The entry of the empty history."""
 
@@ -36,6 +39,22 @@ class NGramModel:
     @property
     def order(self) -> int:
         return len(self.order_starts) - 2
+
+    @property
+    def counts(self) -> list[int]:
+        """Of the 1-grams, the 2-grams and so on."""
+        return [end - start for start, end in pairwise(self.order_starts[1:])]
+
+    def truncated(self, order: int) -> "NGramModel":
+        """Without the n-grams that are longer than `order`."""
+        kept = self.entries(order)
+        arrays = [
+            array[: kept.stop].copy()
+            for array in (self.keys, self.log_probabilities, self.back_offs, self.suffixes)
+        ]
+        model = NGramModel(self.words, self.order_starts[: order + 2], *arrays)
+        model.back_offs[kept] = 0
+        return model
 
     def entries(self, order: int) -> slice:
         return slice(self.order_starts[order], self.order_starts[order + 1])

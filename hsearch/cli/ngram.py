@@ -1,0 +1,25 @@
+"""Convert an n-gram to ARPA, or estimate one from sentences."""
+
+import argparse
+from pathlib import Path
+
+from hsearch.cli.console import Exit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source", metavar="SOURCE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, required=True, help="the ARPA file; .gz compresses it"
+    )
+    parser.add_argument(
+        "--order", metavar="N", type=int, help="the longest n-grams (default: 3, or all that a model has)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch.lm import read_ngram, write_arpa
+
+    write_arpa(read_ngram(arguments.source, arguments.order), arguments.output)
+    return Exit.OK

@@ -1,0 +1,63 @@
+"""Large texts in blocks of whole lines, for the readers that work on many lines at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Generic, TextIO, TypeVar
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import GrammarError
+
+_BLOCK_SIZE = 1 << 18
+
+Word = TypeVar("Word", str, bytes)
+
+
+@dataclass
+class Block:
+    text: str
+    path: Path
+    first_line: int
+
+    def part(self, start: int, end: int | None = None) -> "Block":
+        return Block(self.text[start:end], self.path, self.first_line + self.text.count("\n", 0, start))
+
+    def error(self, row: int, message: str, fix: str | None = None) -> GrammarError:
+        """`row` counts the block's lines from 0."""
+        return GrammarError(f"{self.path}:{self.first_line + int(row)}: {message}", fix=fix)
+
+    def error_at_end(self, message: str, fix: str | None = None) -> GrammarError:
+        return self.error(self.text.count("\n"), message, fix)
+
+    def check_encoding(self) -> None:
+        bad = self.text.find("\0")
+        try:
+            self.text.encode()
+        except UnicodeEncodeError as error:
+            bad = error.start
+        if bad >= 0:
+            raise self.part(0, bad).error_at_end("this is not UTF-8 text", "save the file as UTF-8")
+
+
+def blocks(file: TextIO, path: Path) -> Iterator[Block]:
+    line = 1
+    while text := file.read(_BLOCK_SIZE) + file.readline():
+        yield Block(text, path, line)
+        line += text.count("\n")
+
+
+class Numbering(Generic[Word]):
+    """Numbers words as they first come."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Word, int] = defaultdict(count().__next__)
+
+    def __call__(self, words: Sequence[Word]) -> Array:
+        return np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words))
+
+    def words(self) -> list[Word]:
+        return list(self._numbers)
