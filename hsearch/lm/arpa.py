@@ -11,7 +11,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning
-from hsearch.lm.assembly import Section, assemble
+from hsearch.lm.assembly import Section, assemble, joined
 from hsearch.lm.model import LN_10, WEIGHT_LIMIT, NGramModel
 from hsearch.lm.text import Block, Numbering, blocks
 
@@ -37,7 +37,7 @@ def read_arpa(file: TextIO, path: Path) -> NGramModel:
         if mark is None:
             continue
         if order:
-            sections.append(_joined(parts))
+            sections.append(joined(parts))
             parts.clear()
         if mark == _END:
             _check_counts(declared, sections, path)
@@ -124,14 +124,6 @@ def _number_or_nan(field: bytes) -> float:
         return float(field)
     except ValueError:
         return math.nan
-
-
-def _joined(parts: list[Section]) -> Section:
-    return Section(
-        [np.concatenate(runs) for runs in zip(*(part.columns for part in parts), strict=True)],
-        np.concatenate([part.log_probabilities for part in parts]),
-        np.concatenate([part.back_offs for part in parts]),
-    )
 
 
 def _check_counts(declared: dict[int, int], sections: list[Section], path: Path) -> None:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from hsearch.blob import Array
 from hsearch.errors import HsearchError
 from hsearch.files import write_atomically
-from hsearch.lm.model import LN_10, NGramModel
+from hsearch.lm.assembly import Section, assemble, joined
+from hsearch.lm.model import LN_10, ROOT, NGramModel
 
 _LINES_AT_ONCE = 1 << 14
 
@@ -20,11 +22,41 @@ def write_arpa(model: NGramModel, path: str | Path) -> None:
     path, content = Path(path), io.BytesIO()
     compress = path.suffix.lower() == ".gz"
     with gzip.GzipFile("", "wb", 1, content, mtime=0) if compress else nullcontext(content) as file:
-        file.writelines(text.encode() for text in _arpa_text(model))
+        file.writelines(text.encode() for text in _arpa_text(_with_all_suffixes(model)))
     try:
         write_atomically(path, content.getbuffer())
     except OSError as error:
         raise HsearchError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _with_all_suffixes(model: NGramModel) -> NGramModel:
+    """The same probabilities, with "b c" listed wherever "a b c" is. KenLM has room for few such gaps."""
+    added: list[list[Section]] = [[] for _ in range(model.order)]
+    for order in range(3, model.order + 1):
+        entries = model.entries(order)
+        lacking = entries.start + np.flatnonzero(model.suffixes[entries] < model.entries(order - 1).start)
+        if len(lacking):
+            columns = model.columns(lacking, order)
+            for length in range(2, order):
+                added[length - 1].append(_backed_off(model, columns[-length:]))
+    if not any(added):
+        return model
+    return assemble(
+        model.words, [joined([_listed(model, order), *more]) for order, more in enumerate(added, 1)]
+    )
+
+
+def _listed(model: NGramModel, order: int) -> Section:
+    entries = model.entries(order)
+    columns = model.columns(np.arange(entries.start, entries.stop), order)
+    return Section(columns, model.log_probabilities[entries], model.back_offs[entries])
+
+
+def _backed_off(model: NGramModel, columns: list[Array]) -> Section:
+    entries: Array = np.full(len(columns[0]), ROOT)
+    for words in columns:
+        entries, paid = model.follow(entries, words)
+    return Section(columns, paid + model.log_probabilities[entries], np.zeros_like(paid))
 
 
 def _arpa_text(model: NGramModel) -> Iterator[str]:
@@ -50,7 +82,6 @@ def _entries(model: NGramModel, order: int, with_back_offs: bool) -> Iterator[st
         fields[:, 0] = np.minimum(model.log_probabilities[entries], 0, dtype=np.float64) / LN_10
         if with_back_offs:
             fields[:, -1] = model.back_offs[entries].astype(np.float64) / LN_10
-        for position in range(order, 0, -1):
-            entries, words = model.split(model.keys[entries])
+        for position, words in enumerate(model.columns(entries, order), 1):
             fields[:, position] = spellings[words]
         yield line * len(fields) % tuple(fields.ravel().tolist())

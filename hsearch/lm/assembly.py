@@ -17,6 +17,14 @@ class Section:
     back_offs: Array
 
 
+def joined(parts: list[Section]) -> Section:
+    return Section(
+        [np.concatenate(runs) for runs in zip(*(part.columns for part in parts), strict=True)],
+        np.concatenate([part.log_probabilities for part in parts]),
+        np.concatenate([part.back_offs for part in parts]),
+    )
+
+
 def assemble(spellings: list[str], sections: list[Section]) -> NGramModel:
     """`sections` go by order from 1, and are used up to save memory. Of repeated n-grams the first counts.
 

@@ -67,7 +67,17 @@ class NGramModel:
 
     def split(self, keys: Array) -> tuple[Array, Array]:
         """The histories and words that make these keys."""
-        return (keys // len(self.words)).astype(np.int32), (keys % len(self.words)).astype(np.int32)
+        histories, words = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+        np.divmod(keys, len(self.words), out=(histories, words), casting="unsafe")
+        return histories, words
+
+    def columns(self, entries: Array, order: int) -> list[Array]:
+        """The words of some entries of one order: a column for each position, oldest first."""
+        columns: list[Array] = []
+        for _ in range(order):
+            entries, words = self.split(self.keys[entries])
+            columns.insert(0, words)
+        return columns
 
     def unigram(self, word: str) -> int:
         return self.order_starts[1] + self.words.index(word)

@@ -80,9 +80,9 @@ def _opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     try:
         with path.open("rb", _HEAD_SIZE) as file:
             source: Any = file
-            if file.peek().startswith(b"\x1f\x8b"):
+            if source.peek().startswith(b"\x1f\x8b"):
                 source = gzip.GzipFile(fileobj=file)
-            elif re.match(rb"BZh[1-9]", file.peek()):
+            elif re.match(rb"BZh[1-9]", source.peek()):
                 source = bz2.BZ2File(file)
             yield io.BufferedReader(source, _HEAD_SIZE)
     except EOFError:

@@ -121,48 +121,51 @@ def load_ngram(path: str | Path) -> NGramTables:
 
 
 def _ngram_arrays(model: NGramModel) -> dict[str, Array]:
-    is_label = np.array([word not in (START, END) for word in model.words])
-    label_of_word = np.cumsum(is_label, dtype=np.int32) - 1
-    histories, words = model.split(model.keys)
-    is_edge, is_ending = is_label[words], words == model.words.index(END)
-    is_edge[ROOT] = is_ending[ROOT] = False
-
-    start = model.unigram(START)
-    has_successors = np.zeros(len(words), bool)
+    """Lets go of the model and of large arrays early, to keep down the peak memory of a first load."""
+    order, start = model.order, model.unigram(START)
+    spellings = [word for word in model.words if word not in (START, END)]
+    histories, labels, is_edge, is_ending = _successors(model)
+    has_successors = np.zeros(len(histories), bool)
     has_successors[histories[is_edge | is_ending]] = True
     has_successors[start] = False
     node_entries = np.concatenate([[start], np.flatnonzero(has_successors)])
     node_of, skipped = _nearest_nodes(model, node_entries)
 
-    # The start's edges move to the front; all others are in the order of their nodes already.
-    from_start = histories == start
-    edge_entries = np.concatenate(
-        [np.flatnonzero(is_edge & wanted).astype(np.int32) for wanted in (from_start, ~from_start)]
-    )
-    first_edge = starts_of(np.bincount(node_of[histories[edge_entries]], minlength=len(node_entries)))
-    returning = node_of[histories[is_ending]]
-    del histories
-    edges = records(EDGE, len(edge_entries), label=label_of_word[words[edge_entries]])
-    del words
-    edges["target"] = node_of[edge_entries]
-    edges["weight"] = model.log_probabilities[edge_entries]
-    edges["weight"] += skipped[edge_entries]
-
-    backs_off = node_entries != ROOT
-    first_step = starts_of(np.bincount(returning, minlength=len(node_entries)) + backs_off)
-    steps = records(STEP, first_step[-1], kind=Step.RETURN)
-    steps["weight"][first_step[returning]] = model.log_probabilities[is_ending]
-    longer = node_entries[backs_off]
+    longer = node_entries[node_entries != ROOT]
     shorter = model.suffixes[longer]
     weights = model.back_offs[longer] + skipped[shorter]
-    steps[first_step[1:][backs_off] - 1] = records(
-        STEP, len(longer), kind=Step.BACK_OFF, weight=weights, target=node_of[shorter]
-    )
+    back_offs = records(STEP, len(longer), kind=Step.BACK_OFF, weight=weights, target=node_of[shorter])
+    returns = records(STEP, is_ending.sum(), kind=Step.RETURN, weight=model.log_probabilities[is_ending])
+    step_sources = node_of[np.concatenate([histories[is_ending], longer])]
+    steps = np.concatenate([returns, back_offs])[np.argsort(step_sources, kind="stable")]
 
+    weights = np.add(skipped, model.log_probabilities, out=skipped)
+    del model
+    edge_sources = node_of[histories[is_edge]]
+    first_edge, first_step = (
+        starts_of(np.bincount(sources, minlength=len(node_entries)))
+        for sources in (edge_sources, step_sources)
+    )
     nodes = records(NODE, len(first_edge), first_edge=first_edge, first_step=first_step)
-    spellings = [word for word, kept in zip(model.words, is_label, strict=True) if kept]
+    # Only the start's edges have to move: the other nodes are in the order of their entries.
+    from_start = histories == start
+    del histories, edge_sources
+    edges = np.empty(first_edge[-1], EDGE)
+    for field, column in (("label", labels), ("weight", weights), ("target", node_of)):
+        edges[field][: first_edge[1]] = column[is_edge & from_start]
+        edges[field][first_edge[1] :] = column[is_edge & ~from_start]
+
     graph = graph_arrays(nodes, edges, steps, np.arange(len(spellings), dtype=np.int32), spellings, [])
-    return {**graph, "order": np.array([model.order], np.int32)}
+    return {**graph, "order": np.array([order], np.int32)}
+
+
+def _successors(model: NGramModel) -> tuple[Array, Array, Array, Array]:
+    """For each entry: its history, its word's label, whether it has one, and whether it ends a sentence."""
+    is_label = np.array([word not in (START, END) for word in model.words])
+    histories, words = model.split(model.keys)
+    is_edge, is_ending = is_label[words], words == model.words.index(END)
+    is_edge[ROOT] = is_ending[ROOT] = False
+    return histories, (np.cumsum(is_label, dtype=np.int32) - 1)[words], is_edge, is_ending
 
 
 def _nearest_nodes(model: NGramModel, node_entries: Array) -> tuple[Array, Array]:
