@@ -10,6 +10,9 @@ from hsearch.errors import GrammarError, HsearchError, HsearchWarning, InputErro
 
 if TYPE_CHECKING:
     from hsearch.grammar.grammar import Grammar
+    from hsearch.inspection.drawing import draw_grammar
+    from hsearch.inspection.report import check_grammar
+    from hsearch.inspection.typed import check_sentence
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
     from hsearch.scorers.callbacks import CScorer
@@ -19,7 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError", "Model",
-    "ModelError", "Node", "Result", "SentenceParser", "load_model",
+    "ModelError", "Node", "Result", "SentenceParser", "check_grammar", "check_sentence", "draw_grammar",
+    "load_model",
 ]  # fmt: skip
 
 _MODULES = {
@@ -30,6 +34,9 @@ _MODULES = {
     "Node": "search.result",
     "Result": "search.result",
     "SentenceParser": "search.sentences",
+    "check_grammar": "inspection.report",
+    "check_sentence": "inspection.typed",
+    "draw_grammar": "inspection.drawing",
     "load_model": "models.loading",
 }
 

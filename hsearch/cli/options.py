@@ -5,12 +5,12 @@ import math
 from pathlib import Path
 
 
-def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
+def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = True) -> None:
     """GRAMMAR, `--model` and `--list`: all that makes up a search space."""
     parser.add_argument("grammar", metavar="GRAMMAR", help="a grammar file (.hsg)")
     parser.add_argument(
         "--model",
-        default="en-us",
+        default="en-us" if needs_model else None,
         help="en-us (the default), a Sphinx model folder, or scores:LABELS for matrices of log scores",
     )
     parser.add_argument(

@@ -1,0 +1,35 @@
+"""Draw the rules of one level of a grammar."""
+
+import argparse
+from pathlib import Path
+
+from hsearch.cli import options
+from hsearch.cli.console import Exit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_grammar_arguments(parser, needs_model=False)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help="a .dot file; or .svg, .png or .pdf, which need Graphviz",
+    )
+    parser.add_argument("--level", metavar="NAME", help="of the grammar or the model; by default the top")
+    parser.add_argument("--symbol", metavar="S", help="only this symbol's rules, and what they call")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch.inspection.drawing import draw_grammar
+
+    draw_grammar(
+        arguments.grammar,
+        arguments.output,
+        arguments.model,
+        level=arguments.level,
+        symbol=arguments.symbol,
+        lists=dict(arguments.lists),
+    )
+    return Exit.OK

@@ -1,0 +1,1 @@
+"""Looking at a compiled grammar: its sizes, its sentences, its likely mistakes, and pictures of it."""
