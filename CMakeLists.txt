@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.26)
 project(hsearch LANGUAGES C)
 
-option(HSEARCH_PYTHON "Build the Python extension" ${SKBUILD})
+option(HSEARCH_PYTHON "Build the Python extension" OFF)
 option(HSEARCH_WERROR "Treat warnings as errors" OFF)
+option(HSEARCH_TESTS "Build the C tests, for ctest" OFF)
 set(HSEARCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,3 +17,7 @@ if(HSEARCH_SANITIZE)
 endif()
 
 add_subdirectory(csrc)
+if(HSEARCH_TESTS)
+  enable_testing()
+  add_subdirectory(csrc/tests)
+endif()

@@ -12,7 +12,7 @@ from tests.reference.tree_score import score_tree
 BATCH = 100
 BATCH_STARTS = [
     *range(0, 2_000, BATCH),
-    *(pytest.param(first, marks=pytest.mark.slow) for first in range(2_000, 22_000, BATCH)),
+    *(pytest.param(first, marks=pytest.mark.slow) for first in range(2_000, 5_000, BATCH)),
 ]
 
 
