@@ -106,7 +106,7 @@ def _summary(report: "Report") -> Iterator[str]:
             yield f"  perplexity on the text: {ngram.text['perplexity']:.2f} ({counts})"
     yield f"tables: {report.table_bytes:,} bytes"
     if report.sentences is None:
-        yield "sentences: too many to count"
+        yield "sentences: not counted, as the grammar is too large"
     else:
         bound = "" if report.sentences_exact else "perhaps " if report.sentences == math.inf else "at most "
         yield f"sentences: {bound}{_count(report.sentences)}"

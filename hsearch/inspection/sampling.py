@@ -36,14 +36,14 @@ class Sampler:
         self._choices: dict[Automaton, list[tuple[list[Arc | None], list[float]]]] = {}
 
     def sentences(self, count: int) -> list[str]:
-        """Fewer than asked for if the grammar gives none in many tries."""
+        """None is empty. Fewer than asked for if the grammar gives none in many tries."""
         weighted = self._subject.levels[: self._subject.stack.text_level + 1]
         # Weights in context have no common bound, so such sentences are picked from a pool by weight.
         pool_size = max(2_000, 5 * count) if any(level.weight_rules for level in weighted) else count
         pool: list[Draw] = []
         failures = 0
         while count and len(pool) < pool_size and failures < 2_000 * (len(pool) + 1):
-            if (draw := self.draw()).weight:
+            if (draw := self.draw()).weight and draw.words:
                 pool.append(draw)
             else:
                 failures += 1

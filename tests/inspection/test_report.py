@@ -73,7 +73,7 @@ def test_samples_of_random_grammars_are_in_them():
     for case in map(random_case, range(40)):
         grammar, model = hsearch.Grammar.parse(case.text), hsearch.Model(labels=case.labels)
         parser = hsearch.SentenceParser(grammar, model)
-        for sample in filter(None, hsearch.check_grammar(grammar, model, samples=4).samples):
+        for sample in hsearch.check_grammar(grammar, model, samples=4).samples:
             assert parser.parse(sample).status == "match", f"{sample}\n{case.text}"
             sample_count += 1
     assert sample_count > 80
