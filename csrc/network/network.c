@@ -56,6 +56,7 @@ static void load_network(hs_blob *blob, hs_network *network) {
     LOAD(blob, "", *network, parts);
     LOAD(blob, "", *network, ngram_symbols);
     LOAD(blob, "", *network, runs);
+    LOAD(blob, "", *network, shape_of_symbol);
     LOAD(blob, "", *network, hmms);
     LOAD(blob, "", *network, shapes);
 

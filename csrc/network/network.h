@@ -177,6 +177,7 @@ struct hs_network {
     const hs_part_settings *parts;
     const int32_t *ngram_symbols;
     const hs_output_run *runs;
+    const int32_t *shape_of_symbol; /* of the last level, out of context; -1 if it has none */
     const hs_hmm *hmms;
     const hs_shape *shapes;
     const char *frame_level_name;

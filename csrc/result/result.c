@@ -18,7 +18,7 @@ static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) 
         const hs_marker *marker = &markers[builder->path.items[--builder->path.count]];
         const hs_marker *previous = &markers[marker->previous];
         int32_t link_index = hs_space_find(space, junction, marker->choice);
-        hs_space_resolve(space, junction, link_index);
+        hs_space_resolve(space, link_index);
         const hs_link *link = &space->links.items[link_index];
         junction = link->target;
         if (link->label < 0) continue;

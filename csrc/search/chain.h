@@ -26,6 +26,7 @@ typedef struct {
     int32_t label;
     float weight;
     int32_t choice;
+    int32_t next; /* the symbol that must follow this subgraph, if a context stage knows it; else -1 */
 } hs_arc;
 
 typedef struct {
@@ -130,7 +131,7 @@ hs_move hs_expansion_follow(hs_layer *layer, int32_t state, int32_t choice);
 int32_t hs_expansion_carry(hs_layer *layer, int32_t old_state);
 
 static inline void hs_add_arc(hs_chain *chain, int32_t label, float weight, int32_t choice) {
-    *hs_push(chain->escape, &chain->arcs) = (hs_arc){label, weight, choice};
+    *hs_push(chain->escape, &chain->arcs) = (hs_arc){label, weight, choice, -1};
 }
 
 #endif

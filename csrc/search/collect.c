@@ -37,14 +37,16 @@ static void sweep_markers(hs_search *search) {
 static void flush_cache(hs_search *search) {
     hs_space *space = &search->space;
     hs_instance *instances = search->instances.items;
-    for (int32_t index = 0; index < search->instances.count; index++)
-        instances[index].link -= space->junctions.items[instances[index].junction].first_link;
+    hs_resize(space->chain.escape, &search->renumbering, search->instances.count);
+    int32_t *sources = search->renumbering.items;
+    for (int32_t index = 0; index < search->instances.count; index++) {
+        sources[index] = space->links.items[instances[index].link].source;
+        instances[index].link -= space->junctions.items[sources[index]].first_link;
+    }
     hs_space_flush(space);
     for (int32_t index = 0; index < search->instances.count; index++) {
-        hs_instance *instance = &instances[index];
-        instance->junction = hs_space_carry(space, instance->junction);
-        instance->link += hs_space_visit(space, instance->junction).first_link;
-        space->links.items[instance->link].instance = index;
+        instances[index].link += hs_space_visit(space, hs_space_carry(space, sources[index])).first_link;
+        space->links.items[instances[index].link].instance = index;
     }
     search->bytes_after_flush = hs_space_bytes(space);
 }

@@ -68,6 +68,7 @@ static void apply_rules(hs_layer *layer, hs_window *window, int32_t first) {
                 arc.weight += weigh(level, weight_rules, centre).score;
                 if (decision == HS_NO_RULE || arc.weight < HS_LOWEST_SCORE) continue;
                 arc.label = HS_LEAF - decision;
+                if (right) arc.next = (centre[1] & HS_SYMBOL_MASK) - 1;
             }
         }
         arcs[kept++] = arc;

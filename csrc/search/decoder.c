@@ -102,7 +102,7 @@ static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, co
 
 static void search_ready_frames(hs_decoder *decoder, bool input_ended) {
     for (const float *scores; (scores = hs_outlook_take(&decoder->outlook, input_ended));)
-        hs_search_frame(&decoder->search, scores, decoder->outlook.by_shape.items);
+        hs_search_frame(&decoder->search, scores, decoder->outlook.lanes.items);
 }
 
 static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count) {

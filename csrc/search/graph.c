@@ -38,7 +38,8 @@ static inline void add_edges(hs_layer *layer, const hs_graph *graph, int32_t nod
     for (int32_t index = first; index < end; index++) {
         const hs_edge *edge = &graph->edges[index];
         int32_t symbol = graph->symbol_of_label[edge->label];
-        arcs[count] = (hs_arc){HS_MAX(symbol, HS_EMPTY), scale * (weight + edge->weight), edge_choice(index)};
+        arcs[count] =
+            (hs_arc){HS_MAX(symbol, HS_EMPTY), scale * (weight + edge->weight), edge_choice(index), -1};
         count += symbol != HS_LEFT_OUT && !(listed && listed[edge->label]);
         if (listed) listed[edge->label] = true;
     }

@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+#include "search/outlook.h"
+
 enum { INSERTION_SORT_LIMIT = 64, INDEX_BITS = 30 };
 
 static int32_t admit(hs_space *space, int32_t state) {
+    if (state >> HS_JUNCTION_BITS)
+        hs_raise(space->chain.escape, HS_ERROR_LIMIT, "the search outgrew 33 million states: prune more");
     while (space->junctions.count <= state)
         *hs_push(space->chain.escape, &space->junctions) = (hs_junction){.first_link = HS_UNKNOWN};
     return state;
@@ -67,11 +71,13 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
                         .instance = -1,
                         .label = arc->label,
                         .choice = arc->choice,
-                        .target = HS_UNKNOWN};
+                        .target = HS_UNKNOWN,
+                        .source = (uint32_t)junction_index};
         if (arc->label >= 0) {
             const hs_hmm *hmm = &network->hmms[arc->label];
             link.first_output = hmm->outputs[0];
-            link.first_lane = 4 * hmm->shape + network->shapes[hmm->shape].first_state;
+            link.first_lane = hs_first_lane(network, hmm->shape);
+            link.exit_lane = hs_exit_lane(network, arc->next);
         }
         space->links.items[space->links.count++] = link;
         junction->first_empty += arc->label == HS_FINAL;
@@ -80,9 +86,9 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
     junction->end = space->links.count;
 }
 
-void hs_space_resolve(hs_space *space, int32_t junction, int32_t link_index) {
+void hs_space_resolve(hs_space *space, int32_t link_index) {
     hs_link *link = &space->links.items[link_index];
-    hs_move move = hs_context_follow(space->chain.last, junction, link->choice);
+    hs_move move = hs_context_follow(space->chain.last, link->source, link->choice);
     link->target = admit(space, move.state);
     link->closes = move.closes;
 }

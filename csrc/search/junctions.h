@@ -4,17 +4,18 @@
 
 #include "search/chain.h"
 
-enum { HS_UNKNOWN = -1 };
+enum { HS_UNKNOWN = -1, HS_JUNCTION_BITS = 25 };
 
 typedef struct {
     float weight;
     int32_t first_output; /* of its HMM, to test before an instance is made */
-    int32_t first_lane;   /* 4 times its HMM's shape, plus that shape's first state */
+    uint16_t first_lane;  /* in the outlook: of its HMM's first state, which is this modulo 4 */
+    uint16_t exit_lane;   /* in the outlook: of entering what must follow */
     int32_t instance;     /* -1 while it has none */
     int32_t label;        /* an HMM, HS_EMPTY or HS_FINAL */
     int32_t choice;
     int32_t target; /* HS_UNKNOWN until first followed */
-    int32_t closes;
+    uint32_t source : HS_JUNCTION_BITS, closes : 32 - HS_JUNCTION_BITS;
 } hs_link;
 
 /* Its links are the final ones, then the empty ones, then those with HMMs; each kind is best first. */
@@ -33,15 +34,15 @@ typedef struct {
 
 int32_t hs_space_start(hs_space *space);
 void hs_space_expand(hs_space *space, int32_t junction);
-void hs_space_resolve(hs_space *space, int32_t junction, int32_t link);
+void hs_space_resolve(hs_space *space, int32_t link);
 
 static inline hs_junction hs_space_visit(hs_space *space, int32_t junction) {
     if (space->junctions.items[junction].first_link == HS_UNKNOWN) hs_space_expand(space, junction);
     return space->junctions.items[junction];
 }
 
-static inline const hs_link *hs_space_follow(hs_space *space, int32_t junction, int32_t link) {
-    if (space->links.items[link].target == HS_UNKNOWN) hs_space_resolve(space, junction, link);
+static inline const hs_link *hs_space_follow(hs_space *space, int32_t link) {
+    if (space->links.items[link].target == HS_UNKNOWN) hs_space_resolve(space, link);
     return &space->links.items[link];
 }
 

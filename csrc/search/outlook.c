@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RING = HS_MOST_FRAMES_AHEAD + 1, LOOP_TABLES = 4 + RING };
+enum { RING = HS_MOST_FRAMES_AHEAD + 1, LOOP_TABLES = 5 + RING };
 
 static void lay_out_loop(hs_outlook *outlook, hs_escape *escape) {
     const hs_network *network = outlook->network;
@@ -18,6 +18,7 @@ static void lay_out_loop(hs_outlook *outlook, hs_escape *escape) {
     loop->advance = table += size;
     loop->entry = table += size;
     loop->future = table += size;
+    loop->entering = table += size;
     for (int slot = 0; slot < RING; slot++) loop->heard[slot] = table += size;
 
     for (int32_t index = 0; index < network->settings.shape_count; index++) {
@@ -38,8 +39,8 @@ void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight) {
         weight > 0 && settings->run_count ? HS_MIN(settings->frames_ahead, HS_MOST_FRAMES_AHEAD) : 0;
     outlook->heard_count = outlook->taken_count = 0;
     hs_resize(escape, &outlook->held, (int64_t)outlook->depth * settings->output_count);
-    hs_resize(escape, &outlook->by_shape, 4 * (int64_t)settings->shape_count + 1);
-    memset(outlook->by_shape.items, 0, hs_bytes(&outlook->by_shape));
+    hs_resize(escape, &outlook->lanes, 4 * ((int64_t)settings->shape_count + 1));
+    memset(outlook->lanes.items, 0, hs_bytes(&outlook->lanes));
     if (outlook->depth && !outlook->tables.count) lay_out_loop(outlook, escape);
 }
 
@@ -58,10 +59,14 @@ const float *hs_outlook_take(hs_outlook *outlook, bool input_ended) {
     if (!outlook->depth) return scores;
 
     const hs_outlook_loop *loop = &outlook->loop;
+    const hs_network *network = outlook->network;
+    for (int32_t shape = 0; shape < network->settings.shape_count && outlook->taken_count > 1; shape++)
+        outlook->lanes.items[4 * shape + HS_ENTRY_LANE] =
+            outlook->weight * loop->entering[network->shapes[shape].first_state * loop->width + shape];
     outlook->kernels->look(loop, outlook->taken_count, outlook->heard_count);
     for (int32_t shape = 0; shape < outlook->network->settings.shape_count; shape++)
         for (int state = 0; state < HS_HMM_STATES; state++)
-            outlook->by_shape.items[4 * shape + state] =
+            outlook->lanes.items[4 * shape + state] =
                 outlook->weight * loop->future[state * loop->width + shape];
     return scores;
 }
@@ -79,5 +84,5 @@ void hs_outlook_hold(hs_outlook *outlook) {
 void hs_outlook_free(hs_outlook *outlook) {
     free(outlook->held.items);
     free(outlook->tables.items);
-    free(outlook->by_shape.items);
+    free(outlook->lanes.items);
 }

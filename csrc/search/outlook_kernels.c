@@ -33,13 +33,15 @@ static void look(const hs_outlook_loop *loop, int32_t first, int32_t end) {
     const int32_t width = loop->width, size = HS_HMM_STATES * width;
     float *future = loop->future;
     memset(future, 0, (size_t)size * sizeof *future);
+    memset(loop->entering, 0, (size_t)size * sizeof *future);
     for (int32_t frame = end - 1; frame >= first; frame--) {
         const float *heard = loop->heard[frame % (HS_MOST_FRAMES_AHEAD + 1)];
         floats entering = splat(-INFINITY);
         for (int32_t index = 0; index < size; index += LANES) {
             floats from_here = load(future + index) + load(heard + index);
             store(future + index, from_here);
-            entering = maximum(entering, from_here + load(loop->entry + index));
+            store(loop->entering + index, from_here + load(loop->entry + index));
+            entering = maximum(entering, load(loop->entering + index));
         }
         entering = splat(highest_lane(entering));
         for (int32_t index = 0; index < size; index += LANES) {
@@ -51,7 +53,10 @@ static void look(const hs_outlook_loop *loop, int32_t first, int32_t end) {
     floats best = splat(-1e30f);
     for (int32_t index = 0; index < size; index += LANES) best = maximum(best, load(future + index));
     best = splat(highest_lane(best));
-    for (int32_t index = 0; index < size; index += LANES) store(future + index, load(future + index) - best);
+    for (int32_t index = 0; index < size; index += LANES) {
+        store(future + index, load(future + index) - best);
+        store(loop->entering + index, load(loop->entering + index) - best);
+    }
 }
 
 const hs_outlook_kernels HS_KERNELS(hs_outlook_kernels) = {are_sound, hear, look};

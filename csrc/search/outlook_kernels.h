@@ -10,7 +10,7 @@ enum { HS_MOST_FRAMES_AHEAD = 15 };
 typedef struct {
     int32_t width;
     float *stay, *advance, *entry;
-    float *future;
+    float *future, *entering;
     float *heard[HS_MOST_FRAMES_AHEAD + 1];
 } hs_outlook_loop;
 
@@ -18,7 +18,8 @@ typedef struct {
     bool (*are_sound)(const float *scores, int32_t count);
     /* Gives each state of each shape the best score among its outputs. */
     void (*hear)(const hs_network *network, const float *scores, int32_t width, float *heard);
-    /* Sets `future` to the best score of the frames from `first` to before `end`, less the best of all. */
+    /* Sets `future` to the best score of the frames from `first` to before `end`, and `entering` to the same
+     * for a path that enters the state at `first`; both less the best future of all. */
     void (*look)(const hs_outlook_loop *loop, int32_t first, int32_t end);
 } hs_outlook_kernels;
 

@@ -25,28 +25,30 @@ static inline void arrive(hs_search *search, hs_arrival arrival) {
 }
 
 static inline void take_link(hs_search *search, hs_exit exit) {
-    const hs_link *link = hs_space_follow(&search->space, exit.junction, exit.link);
-    arrive(search,
-           (hs_arrival){exit.score, link->target, exit.marker, link->choice, exit.stays, link->closes});
+    const hs_link *link = hs_space_follow(&search->space, exit.link);
+    arrive(search, (hs_arrival){exit.score, link->target, exit.marker, link->choice, exit.stays, link->closes,
+                                exit.threshold});
 }
 
-static void pass_on(hs_search *search, float threshold) {
+static void pass_on(hs_search *search) {
     hs_arrival *arrival = &search->arrivals.items[search->passed_on++];
-    if (arrival->score < threshold) return;
+    if (arrival->score < arrival->threshold) return;
     arrival->marker = hs_add_marker(search, arrival->score, arrival->marker, arrival->choice, arrival->stays);
     const hs_arrival from = *arrival;
     const hs_junction junction = hs_space_visit(&search->space, from.junction);
     for (int32_t link = junction.first_empty; link < junction.first_hmm; link++) {
         float score = from.score + search->space.links.items[link].weight;
-        if (score < threshold) break;
-        take_link(search, (hs_exit){score, from.marker, 0, link, from.junction});
+        if (score < from.threshold) break;
+        take_link(search, (hs_exit){score, from.marker, 0, link, from.threshold});
     }
 }
 
-void hs_propagate(hs_search *search, float threshold) {
+void hs_propagate(hs_search *search) {
     search->arrivals.count = search->passed_on = 0;
     if (search->frame == 0)
-        arrive(search, (hs_arrival){.junction = hs_space_start(&search->space), .marker = -1});
+        arrive(search, (hs_arrival){.junction = hs_space_start(&search->space),
+                                    .marker = -1,
+                                    .threshold = HS_LOWEST_SCORE});
     for (int32_t index = 0; index < search->exits.count; index++)
         take_link(search, search->exits.items[index]);
 
@@ -55,6 +57,6 @@ void hs_propagate(hs_search *search, float threshold) {
             hs_raise(search->space.chain.escape, HS_ERROR_LIMIT,
                      "a cycle of the grammar consumes no frame and gains score");
         if (search->pruning.by_level && search->frame > 0) hs_prune_by_level(search);
-        for (int32_t end = search->arrivals.count; search->passed_on < end;) pass_on(search, threshold);
+        for (int32_t end = search->arrivals.count; search->passed_on < end;) pass_on(search);
     }
 }

@@ -18,9 +18,9 @@ static hs_score_lanes load_lanes(const float *values) {
     return lanes;
 }
 
-static hs_exit exit_of(const hs_instance *instance, const hs_shape *shape) {
+static hs_exit exit_of(const hs_instance *instance, const hs_shape *shape, float threshold) {
     return (hs_exit){instance->scores[LAST_STATE] + shape->exit, instance->markers[LAST_STATE],
-                     instance->stays[LAST_STATE], instance->link, instance->junction};
+                     instance->stays[LAST_STATE], instance->link, threshold};
 }
 
 /* One pass, with no branch to mispredict, notes the exits of the frame before, drops the instances that fell
@@ -38,9 +38,9 @@ static float update_instances(hs_search *search, const float *scores, const floa
     for (int32_t index = 0, count = search->instances.count; index < count; index++) {
         hs_instance instance = instances[index];
         const hs_shape *shape = &shapes[instance.shape];
-        hs_exit exit = exit_of(&instance, shape);
+        hs_exit exit = exit_of(&instance, shape, threshold - outlook[instance.exit_lane]);
         exits[exit_count] = exit;
-        exit_count += exit.score >= threshold;
+        exit_count += exit.score >= exit.threshold;
         bool alive = instance.promise >= threshold;
 
         hs_score_lanes staying = instance.scores + load_lanes(shape->stay);
@@ -65,7 +65,7 @@ static float update_instances(hs_search *search, const float *scores, const floa
     return best;
 }
 
-static hs_instance *add_instance(hs_search *search, int32_t junction, int32_t link_index) {
+static hs_instance *add_instance(hs_search *search, int32_t link_index) {
     hs_link *link = &search->space.links.items[link_index];
     const hs_hmm *hmm = &search->space.chain.network->hmms[link->label];
     link->instance = search->instances.count;
@@ -73,31 +73,31 @@ static hs_instance *add_instance(hs_search *search, int32_t junction, int32_t li
     instance->scores = (hs_score_lanes){-INFINITY, -INFINITY, -INFINITY, -INFINITY};
     instance->markers = (hs_index_lanes){-1, -1, -1, link_index};
     instance->stays = (hs_count_lanes){0, 0, 0, (uint32_t)hmm->shape};
-    instance->outputs = (hs_index_lanes){hmm->outputs[0], hmm->outputs[1], hmm->outputs[2], junction};
+    instance->outputs = (hs_index_lanes){hmm->outputs[0], hmm->outputs[1], hmm->outputs[2], link->exit_lane};
     return instance;
 }
 
 /* Takes each arrival into the first state of the HMMs that leave its junction. Returns the new best score. */
 static float enter_instances(hs_search *search, const float *scores, const float *outlook, float best) {
     const hs_link *links = search->space.links.items;
-    const float threshold = search->threshold, previous_best = search->best;
+    const float previous_best = search->best;
     const float beam = search->pruning.beam;
     float floor = HS_MAX(best - beam, HS_LOWEST_SCORE);
 
     for (int32_t index = 0; index < search->arrivals.count; index++) {
         const hs_arrival arrival = search->arrivals.items[index];
+        if (arrival.score < arrival.threshold) continue;
         const hs_junction junction = search->space.junctions.items[arrival.junction];
-        if (arrival.score < threshold) continue;
         for (int32_t link_index = junction.first_hmm; link_index < junction.end; link_index++) {
             const hs_link *link = &links[link_index];
             float score = arrival.score + link->weight;
-            if (score < threshold) break;
+            if (score < arrival.threshold) break;
             score += scores[link->first_output] - previous_best;
             float promise = score + outlook[link->first_lane];
             if (promise < floor) continue;
 
             hs_instance *instance = link->instance >= 0 ? &search->instances.items[link->instance]
-                                                        : add_instance(search, arrival.junction, link_index);
+                                                        : add_instance(search, link_index);
             int32_t state = link->first_lane % 4;
             if (score <= instance->scores[state]) continue;
             instance->scores[state] = score;
@@ -138,7 +138,7 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
 void hs_search_frame(hs_search *search, const float *scores, const float *outlook) {
     hs_collect(search);
     float best = update_instances(search, scores, outlook);
-    hs_propagate(search, search->threshold);
+    hs_propagate(search);
     best = enter_instances(search, scores, outlook, best);
     set_threshold(search, best);
     search->frame++;
@@ -148,11 +148,12 @@ int32_t hs_search_finish(hs_search *search) {
     search->exits.count = 0;
     for (int32_t index = 0; index < search->instances.count; index++) {
         const hs_instance *instance = &search->instances.items[index];
-        hs_exit exit = exit_of(instance, &search->space.chain.network->shapes[instance->shape]);
+        hs_exit exit =
+            exit_of(instance, &search->space.chain.network->shapes[instance->shape], HS_LOWEST_SCORE);
         if (exit.score >= HS_LOWEST_SCORE) *hs_push(search->space.chain.escape, &search->exits) = exit;
     }
     search->pruning.by_level = false;
-    hs_propagate(search, HS_LOWEST_SCORE);
+    hs_propagate(search);
 
     hs_arrival winner = {.score = HS_LOWEST_SCORE, .marker = -1};
     for (int32_t index = 0; index < search->arrivals.count; index++) {

@@ -37,7 +37,7 @@ typedef union {
             promise; /* its best score with the outlook, which pruning goes by */
         int32_t marker_lanes[HS_HMM_STATES], link;
         int32_t stay_lanes[HS_HMM_STATES], shape;
-        int32_t output_lanes[HS_HMM_STATES], junction;
+        int32_t output_lanes[HS_HMM_STATES], exit_lane;
     };
 } hs_instance;
 
@@ -46,7 +46,8 @@ typedef struct {
     float score;
     int32_t marker;
     uint32_t stays;
-    int32_t link, junction;
+    int32_t link;
+    float threshold; /* for all that it leads to in this frame, given the outlook of what must follow */
 } hs_exit;
 
 /* The best path into a junction between two frames. */
@@ -57,6 +58,7 @@ typedef struct {
     int32_t choice;
     uint32_t stays;
     int32_t closes;
+    float threshold;
 } hs_arrival;
 
 typedef struct {
@@ -92,7 +94,7 @@ typedef struct {
 } hs_search;
 
 void hs_search_start(hs_search *search, hs_pruning pruning);
-/* `outlook` has four lanes for each shape, which pruning adds to the scores of its states. */
+/* `outlook` has the lanes of outlook.h, which pruning adds to the scores. */
 void hs_search_frame(hs_search *search, const float *scores, const float *outlook);
 /* The last marker of the best path through the whole grammar, or -1. */
 int32_t hs_search_finish(hs_search *search);
@@ -101,7 +103,7 @@ void hs_search_free(hs_search *search);
 /* ---- The phases of a frame ---- */
 
 /* Takes the exits to their junctions, and on along empty links. */
-void hs_propagate(hs_search *search, float threshold);
+void hs_propagate(hs_search *search);
 /* The lowest of the `keep` best scores in `ranking`, which it reorders. */
 float hs_cutoff(hs_floats *ranking, int32_t keep);
 /* Prunes the arrivals that have not yet passed on, by the settings of the levels whose symbols they end. */

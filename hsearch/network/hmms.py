@@ -19,6 +19,7 @@ from hsearch.network.vocabulary import Vocabulary
 
 _STATES = 3
 _MOST_TRANSITIONS = 20_000
+_MOST_SHAPES_IN_OUTLOOK = 4096
 
 _State = tuple[int, str]
 """A node, and the symbol that it was entered by."""
@@ -76,6 +77,7 @@ class Hmms:
 
     def arrays(self, with_runs: bool) -> dict[str, Array]:
         hmms = self._hmms.array()
+        with_runs &= self._shapes.count <= _MOST_SHAPES_IN_OUTLOOK
         return {
             "hmms": hmms,
             "shapes": self._shapes.array(),

@@ -38,7 +38,7 @@ class LevelRules:
         self._diagram = Diagram()
         self._tied: dict[object, int] = {}
         self._weights: list[float] = []
-        self._context_free = np.full(len(vocabulary.names), -1)
+        self.context_free = np.full(len(vocabulary.names), -1)
         vocabulary.has_rule = np.zeros(len(vocabulary.names) + 1, bool)
         self.rules = self.weight_rules = NO_RULE
 
@@ -55,11 +55,11 @@ class LevelRules:
         fillers = []
         for name, filler in self._layer.fillers.items():
             symbol = self._vocabulary.find(name)
-            if self._context_free[symbol] < 0:
+            if self.context_free[symbol] < 0:
                 fix = f"a filler has no context; add: {name} = …;"
                 raise GrammarError(f"the filler '{name}' has no rule without a context", filler.place, fix)
             fillers.append(
-                (symbol, self._context_free[symbol], self._layer.scale * math.log(filler.probability))
+                (symbol, self.context_free[symbol], self._layer.scale * math.log(filler.probability))
             )
         weights = np.array(self._weights, np.float32)
         return {**self._diagram.arrays(), "rule_weights": weights, "fillers": np.array(fillers, FILLER)}
@@ -95,10 +95,10 @@ class LevelRules:
             tests = self._tests(rule, tier)
             cases += [(head, Case(tests, subgraph)) for head, subgraph in self._subgraphs(rule, tier, below)]
         for head, case in reversed(cases):
-            heads = slice(len(self._context_free)) if head is None else head
+            heads = slice(len(self.context_free)) if head is None else head
             self._vocabulary.has_rule[heads] = True
             if not case.tests:
-                self._context_free[heads] = case.answer
+                self.context_free[heads] = case.answer
         self.rules = self._diagram.first_match(cases, self.rules)
 
     def _subgraphs(self, rule: Rule, tier: Tier, below: Subgraphs | Hmms) -> Iterator[tuple[int | None, int]]:
@@ -121,7 +121,7 @@ class LevelRules:
 
     def _add_by_head(self, heads: Array, subgraphs: Array) -> None:
         self.rules = self._diagram.by_head(heads, LEAF - subgraphs, self.rules)
-        self._context_free[heads] = subgraphs
+        self.context_free[heads] = subgraphs
         self._vocabulary.has_rule[heads] = True
 
     def _add_lexicon(self, lexicon: Lexicon, tier: Tier, below: Subgraphs) -> None:
@@ -155,7 +155,7 @@ class LevelRules:
         heads = self._vocabulary.find_all(table.symbols)
         distance = word_distance(self._stack, self._level)
         self.rules = self._diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
-        self._context_free[heads] = subgraphs[table.context_free]
+        self.context_free[heads] = subgraphs[table.context_free]
         self._vocabulary.has_rule[heads] = True
 
 

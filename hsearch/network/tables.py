@@ -67,6 +67,9 @@ class Tables:
         arrays |= self._graphs.arrays() | self._hmms.arrays(
             with_runs=self._is_cut and pruning["frames_ahead"] > 0
         )
+        arrays["shape_of_symbol"] = np.append(arrays["hmms"]["shape"], np.int32(-1))[
+            self._rules[-1].context_free
+        ]
         arrays["settings"] = records(
             NETWORK,
             1,
