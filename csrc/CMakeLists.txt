@@ -23,7 +23,7 @@ include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" HSEARCH_X86_64)
 if(HSEARCH_X86_64)
   add_kernels(avx2 -mavx2 -mfma)
-  add_kernels(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vnni)
+  add_kernels(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
 endif()
 
 if(HSEARCH_PYTHON)

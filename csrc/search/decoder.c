@@ -32,6 +32,7 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
     if (!decoder) return hs_fail_memory(error);
     decoder->network = network;
     decoder->options = *options;
+    decoder->search.kernels = HS_CHOOSE_KERNELS(hs_instance_kernels, simd);
     decoder->search.cache_bytes = options->cache_bytes;
     decoder->outlook =
         (hs_outlook){.network = network, .kernels = HS_CHOOSE_KERNELS(hs_outlook_kernels, simd)};

@@ -3,66 +3,16 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { LAST_STATE = HS_HMM_STATES - 1 };
-static const hs_count_lanes ONE_STAY = {1, 1 << 16, 0, 0};
-
-#define SHIFT_LANES(lanes) __builtin_shufflevector(lanes, lanes, 0, 0, 1, 3)
-#define SELECT(type, mask, chosen, other)                                                                    \
-    ((type)(((mask) & (hs_index_lanes)(chosen)) | (~(mask) & (hs_index_lanes)(other))))
-
-static hs_score_lanes load_lanes(const float *values) {
-    hs_score_lanes lanes;
-    memcpy(&lanes, values, sizeof lanes);
-    return lanes;
-}
-
-static hs_exit exit_of(const hs_instance *instance, const hs_shape *shape, float threshold) {
-    return (hs_exit){instance->scores[LAST_STATE] + shape->exit, instance->markers[LAST_STATE],
-                     instance->stays[LAST_STATE], instance->link, threshold};
-}
-
-/* One pass, with no branch to mispredict, notes the exits of the frame before, drops the instances that fell
- * below its threshold, and takes the others through this frame. Returns their best score. */
 static float update_instances(hs_search *search, const float *scores, const float *outlook) {
     hs_resize(search->space.chain.escape, &search->exits, search->instances.count);
-    const hs_shape *shapes = search->space.chain.network->shapes;
-    hs_instance *instances = search->instances.items;
-    hs_exit *exits = search->exits.items;
-    hs_link *links = search->space.links.items;
-    const float threshold = search->threshold, previous_best = search->best;
-    int32_t kept = 0, exit_count = 0;
-    float best = -INFINITY;
-
-    for (int32_t index = 0, count = search->instances.count; index < count; index++) {
-        hs_instance instance = instances[index];
-        const hs_shape *shape = &shapes[instance.shape];
-        hs_exit exit = exit_of(&instance, shape, threshold - outlook[instance.exit_lane]);
-        exits[exit_count] = exit;
-        exit_count += exit.score >= exit.threshold;
-        bool alive = instance.promise >= threshold;
-
-        hs_score_lanes staying = instance.scores + load_lanes(shape->stay);
-        hs_score_lanes advancing = SHIFT_LANES(instance.scores) + load_lanes(shape->advance);
-        hs_index_lanes advances = advancing > staying;
-        hs_score_lanes heard = {scores[instance.outputs[0]], scores[instance.outputs[1]],
-                                scores[instance.outputs[2]], 0};
-        instance.scores = SELECT(hs_score_lanes, advances, advancing, staying) + (heard - previous_best);
-        instance.markers = SELECT(hs_index_lanes, advances, SHIFT_LANES(instance.markers), instance.markers);
-        instance.stays =
-            SELECT(hs_count_lanes, advances, SHIFT_LANES(instance.stays), instance.stays) + ONE_STAY;
-
-        float promise = hs_best_lane(instance.scores + load_lanes(outlook + 4 * instance.shape));
-        best = HS_MAX(best, promise + (alive ? 0 : -INFINITY));
-        instances[kept] = instance;
-        instances[kept].promise = promise;
-        links[instance.link].instance = alive ? kept : -1;
-        kept += alive;
-    }
-    search->instances.count = kept;
-    search->exits.count = exit_count;
-    return best;
+    hs_frame frame = {scores, outlook, search->threshold, search->best};
+    hs_update update = search->kernels->update(search->instances.items, search->instances.count,
+                                               search->space.chain.network->shapes, frame,
+                                               search->space.links.items, search->exits.items);
+    search->instances.count = update.instance_count;
+    search->exits.count = update.exit_count;
+    return update.best;
 }
 
 static hs_instance *add_instance(hs_search *search, int32_t link_index) {
@@ -102,7 +52,7 @@ static float enter_instances(hs_search *search, const float *scores, const float
             if (score <= instance->scores[state]) continue;
             instance->scores[state] = score;
             instance->markers[state] = arrival.marker;
-            instance->stays[state] = ONE_STAY[state];
+            instance->stays[state] = HS_ONE_STAY[state];
             instance->promise = HS_MAX(instance->promise, promise);
             if (promise > best) {
                 best = promise;
@@ -149,7 +99,7 @@ int32_t hs_search_finish(hs_search *search) {
     for (int32_t index = 0; index < search->instances.count; index++) {
         const hs_instance *instance = &search->instances.items[index];
         hs_exit exit =
-            exit_of(instance, &search->space.chain.network->shapes[instance->shape], HS_LOWEST_SCORE);
+            hs_exit_of(instance, &search->space.chain.network->shapes[instance->shape], HS_LOWEST_SCORE);
         if (exit.score >= HS_LOWEST_SCORE) *hs_push(search->space.chain.escape, &search->exits) = exit;
     }
     search->pruning.by_level = false;

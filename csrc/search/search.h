@@ -8,7 +8,7 @@
 #ifndef HS_SEARCH_SEARCH_H
 #define HS_SEARCH_SEARCH_H
 
-#include "search/junctions.h"
+#include "search/instance.h"
 
 /* One link of a path, written when the path reaches that link's target. */
 typedef struct {
@@ -16,39 +16,8 @@ typedef struct {
     int32_t previous; /* -1 for the first marker, which has no link */
     int32_t choice;
     int32_t frame;  /* how many frames lie before it */
-    uint32_t stays; /* frames spent in the HMM's first and second state, 16 bits each */
+    uint32_t stays; /* as in an instance */
 } hs_marker;
-
-typedef float hs_score_lanes __attribute__((vector_size(16)));
-typedef int32_t hs_index_lanes __attribute__((vector_size(16)));
-typedef uint32_t hs_count_lanes __attribute__((vector_size(16)));
-
-/* An HMM in use, in one cache line. A lane is a state. No path ever enters the fourth lanes, so the update
- * leaves them alone and they hold the instance's own fields. */
-typedef union {
-    struct {
-        hs_score_lanes scores;
-        hs_index_lanes markers;
-        hs_count_lanes stays;
-        hs_index_lanes outputs;
-    };
-    struct {
-        float score_lanes[HS_HMM_STATES],
-            promise; /* its best score with the outlook, which pruning goes by */
-        int32_t marker_lanes[HS_HMM_STATES], link;
-        int32_t stay_lanes[HS_HMM_STATES], shape;
-        int32_t output_lanes[HS_HMM_STATES], exit_lane;
-    };
-} hs_instance;
-
-/* A path that leaves an instance. */
-typedef struct {
-    float score;
-    int32_t marker;
-    uint32_t stays;
-    int32_t link;
-    float threshold; /* for all that it leads to in this frame, given the outlook of what must follow */
-} hs_exit;
 
 /* The best path into a junction between two frames. */
 typedef struct {
@@ -75,6 +44,7 @@ typedef struct {
 
 typedef struct {
     hs_space space;
+    const hs_instance_kernels *kernels;
     hs_pruning pruning;
     size_t cache_bytes, bytes_after_flush;
     int32_t sweep_at;
@@ -116,11 +86,6 @@ static inline int32_t hs_add_marker(hs_search *search, float score, int32_t prev
     *hs_push(search->space.chain.escape, &search->markers) =
         (hs_marker){search->offset + score, previous, choice, search->frame, stays};
     return search->markers.count - 1;
-}
-
-static inline float hs_best_lane(hs_score_lanes scores) {
-    float first_two = HS_MAX(scores[0], scores[1]);
-    return HS_MAX(first_two, scores[2]);
 }
 
 #endif

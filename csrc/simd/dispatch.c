@@ -10,7 +10,8 @@ bool hs_simd_available(hs_simd simd) {
     if (simd == HS_SIMD_AVX2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (simd == HS_SIMD_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni");
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512vnni");
 #endif
     return simd == HS_SIMD_BEST || simd == HS_SIMD_PORTABLE;
 }

@@ -62,7 +62,7 @@ class Subgraphs:
         """Each word's subgraph, or -1 if every variant of it has a unit whose symbol is -1."""
         lengths = np.diff(lexicon.first_unit)
         units, weights, counts = (
-            symbol_of_unit[lexicon.spelling],
+            symbol_of_unit.take(lexicon.spelling),
             lexicon.log_probability,
             np.diff(lexicon.first_variant),
         )

@@ -39,10 +39,17 @@ class Vocabulary:
         key = fold(name)
         if key in self._ids:
             return self._ids[key]
-        for symbol in range(self._folded_count, len(self.names)):
-            self._folded.setdefault(fold(self.names[symbol]), symbol)
-        self._folded_count = len(self.names)
+        if self._folded_count < len(self.names):
+            self._fold_new_names()
         return self._folded.get(key, -1)
+
+    def _fold_new_names(self) -> None:
+        """Most dictionaries are folded already, which one look at all their text shows."""
+        new = self.names[self._folded_count :]
+        if fold(text := " ".join(new)) != text:
+            for symbol, name in enumerate(new, self._folded_count):
+                self._folded.setdefault(fold(name), symbol)
+        self._folded_count = len(self.names)
 
     def find_all(self, names: list[str]) -> Array:
         if names == self.names[: len(names)]:
