@@ -22,8 +22,11 @@ bool hs_chain_init(hs_chain *chain, const hs_network *network, const hs_options 
         layer->level = &network->levels[index];
         layer->above = chain->last;
         layer->chain = chain;
-        layer->walks.key_width = layer->old_walks.key_width = HS_WALK_WIDTH;
-        layer->windows.key_width = layer->old_windows.key_width = hs_window_key_width(layer->level);
+        int32_t window_width = hs_window_key_width(layer->level);
+        layer->walks = layer->old_walks =
+            (hs_states){.key_width = HS_WALK_WIDTH, .record_width = HS_WALK_WIDTH + HS_WALK_NOTES};
+        layer->windows = layer->old_windows =
+            (hs_states){.key_width = window_width, .record_width = window_width + HS_WINDOW_NOTES};
         chain->last = layer;
     }
     return true;
@@ -50,8 +53,7 @@ void hs_chain_free(hs_chain *chain) {
 size_t hs_chain_bytes(const hs_chain *chain) {
     size_t bytes = 0;
     for (const hs_layer *layer = chain->last; layer; layer = layer->above) {
-        size_t bucket_bytes = 3 * sizeof(hs_bucket) * (size_t)(layer->walks.count + layer->windows.count);
-        bytes += hs_bytes(&layer->walks.records) + hs_bytes(&layer->windows.records) + bucket_bytes;
+        bytes += hs_states_bytes(&layer->walks) + hs_states_bytes(&layer->windows);
         bytes += hs_bytes(&layer->entries) + hs_bytes(&layer->branches);
     }
     return bytes;

@@ -68,7 +68,7 @@ typedef struct {
     int32_t label;
     float best;
     int32_t first_entry_or_choice, entry_count;
-    float weight; /* `best`, less that of the branch before */
+    int32_t child; /* the walk down it; -1 until it is taken */
 } hs_branch;
 
 typedef struct {
@@ -77,6 +77,10 @@ typedef struct {
 } hs_keyed_entry;
 
 /* ---- The chain ---- */
+
+/* The notes of a walk, and those of a window, which hold walks of the layer below. */
+enum { HS_FIRST_BRANCH, HS_BRANCH_COUNT, HS_FIRST_WINDOW, HS_WALK_NOTES };
+enum { HS_ROOT_BELOW, HS_FIRST_TAIL_BELOW, HS_WINDOW_NOTES };
 
 enum { HS_MAIN_GRAPH = -1 };
 

@@ -14,6 +14,11 @@ static void load_window(const hs_states *states, int32_t state, hs_window *windo
     for (int32_t index = 2; index < states->key_width; index++) window->key[index] = key[index];
 }
 
+static int32_t intern_window(hs_layer *layer, const hs_window *window) {
+    int32_t *slot = window->walk == HS_DONE ? NULL : hs_notes(&layer->walks, window->walk) + HS_FIRST_WINDOW;
+    return hs_intern(layer->chain->escape, &layer->windows, window->key, slot);
+}
+
 static int32_t item_of(int32_t label) {
     return label == HS_FINAL ? HS_EDGE : label + 1;
 }
@@ -42,7 +47,7 @@ int32_t hs_context_start(hs_layer *layer) {
     hs_window window = {.walk = hs_expansion_start(layer), .may_fill = settings->filler_count > 0};
     for (int32_t index = 0; index < settings->left + settings->right; index++)
         window.items[index] = HS_EDGE | settings->reach << HS_CLOSES_SHIFT;
-    return hs_intern(layer->chain->escape, &layer->windows, window.key);
+    return intern_window(layer, &window);
 }
 
 /* Rewrites the arcs from `first` on, from symbols to subgraphs, and drops those that no rule allows. */
@@ -143,7 +148,7 @@ hs_move hs_context_follow(hs_layer *layer, int32_t state, int32_t choice) {
         *latest = HS_MAX(*latest, (*latest & HS_SYMBOL_MASK) | move.closes << HS_CLOSES_SHIFT);
         move.closes = 0;
     }
-    move.state = hs_intern(layer->chain->escape, &layer->windows, window.key);
+    move.state = intern_window(layer, &window);
     return move;
 }
 
@@ -151,5 +156,5 @@ int32_t hs_context_carry(hs_layer *layer, int32_t old_state) {
     hs_window window;
     load_window(&layer->old_windows, old_state, &window);
     if (window.walk != HS_DONE) window.walk = hs_expansion_carry(layer, window.walk);
-    return hs_intern(layer->chain->escape, &layer->windows, window.key);
+    return intern_window(layer, &window);
 }

@@ -4,6 +4,16 @@
 
 enum { MOST_SLIDES = 64 };
 
+int32_t hs_intern_walk(hs_layer *layer, hs_walk walk) {
+    int32_t *slot = NULL;
+    if (walk.kind == HS_WALK_TREE)
+        slot = &hs_tree_branch(layer, walk.link, walk.place)->child;
+    else if (walk.kind != HS_WALK_GRAPH && layer->above)
+        slot = hs_notes(&layer->above->windows, walk.above) +
+               (walk.kind == HS_WALK_ROOT ? HS_ROOT_BELOW : HS_FIRST_TAIL_BELOW);
+    return hs_intern(layer->chain->escape, &layer->walks, walk.key, slot);
+}
+
 int32_t hs_expansion_start(hs_layer *layer) {
     int32_t above = layer->above ? hs_context_start(layer->above) : 0;
     return hs_intern_walk(layer, (hs_walk){.kind = HS_WALK_ROOT, .above = above});

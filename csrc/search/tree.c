@@ -2,7 +2,7 @@
  *
  * A root lists every variant of every arc from above as an entry. A node is a range of entries, which is
  * sorted by its next symbol when the node is first visited. An arc carries the difference between the best
- * weights of two ranges, which is exact look-ahead. A node's notes are its first branch and their number.
+ * weights of two ranges, which is exact look-ahead.
  */
 #include "search/walk.h"
 
@@ -72,30 +72,47 @@ static void add_branches(hs_layer *layer, int32_t first_entry) {
             end++;
         } while (key && end < count && sorted[end].key == key);
         *hs_push(layer->chain->escape, &layer->branches) =
-            (hs_branch){key ? (int32_t)key - 1 : HS_EMPTY, best, first_entry + begin, end - begin, 0};
+            (hs_branch){key ? (int32_t)key - 1 : HS_EMPTY, best, first_entry + begin, end - begin, -1};
     }
+}
+
+/* Lists the variants of the arcs from `first_arc` on. Each table is read in a loop of its own, in which the
+ * cache misses overlap. */
+static void list_entries(hs_layer *layer, int32_t first_arc) {
+    hs_chain *chain = layer->chain;
+    const hs_level *level = layer->level;
+    const hs_arc *arcs = chain->arcs.items + first_arc, *end = chain->arcs.items + chain->arcs.count;
+    int64_t entry_count = 0;
+    for (const hs_arc *arc = arcs; arc < end; arc++) {
+        if (arc->label < 0) continue;
+        entry_count += level->first_variant[arc->label + 1] - level->first_variant[arc->label];
+        __builtin_prefetch(level->variants + level->first_variant[arc->label]);
+    }
+    hs_resize(chain->escape, &chain->sorting, entry_count);
+    hs_keyed_entry *listed = chain->sorting.items;
+    for (const hs_arc *arc = arcs; arc < end; arc++) {
+        if (arc->label < 0) {
+            *hs_push(chain->escape, &layer->branches) =
+                (hs_branch){arc->label, arc->weight, arc->choice, 0, -1};
+            continue;
+        }
+        for (int32_t index = level->first_variant[arc->label]; index < level->first_variant[arc->label + 1];
+             index++) {
+            hs_variant variant = level->variants[index];
+            listed++->entry = (hs_entry){variant.spelling,
+                                         arc->weight + level->settings.scale * variant.weight, arc->choice};
+            __builtin_prefetch(level->spellings + variant.spelling);
+        }
+    }
+    for (listed = chain->sorting.items; listed < chain->sorting.items + entry_count; listed++)
+        *listed = with_key(level->spellings, listed->entry);
 }
 
 static void grow_root(hs_layer *layer, int32_t above) {
     hs_chain *chain = layer->chain;
-    const hs_level *level = layer->level;
     int32_t first_arc = chain->arcs.count;
     arcs_above(layer, above);
-    chain->sorting.count = 0;
-    for (int32_t index = first_arc; index < chain->arcs.count; index++) {
-        hs_arc arc = chain->arcs.items[index];
-        if (arc.label < 0) {
-            *hs_push(chain->escape, &layer->branches) = (hs_branch){arc.label, arc.weight, arc.choice, 0, 0};
-            continue;
-        }
-        const hs_variant *variant = level->variants + level->first_variant[arc.label];
-        for (const hs_variant *end = level->variants + level->first_variant[arc.label + 1]; variant < end;
-             variant++) {
-            hs_entry entry = {variant->spelling, arc.weight + level->settings.scale * variant->weight,
-                              arc.choice};
-            *hs_push(chain->escape, &chain->sorting) = with_key(level->spellings, entry);
-        }
-    }
+    list_entries(layer, first_arc);
     chain->arcs.count = first_arc;
     hs_reserve(chain->escape, &layer->entries, chain->sorting.count);
     layer->entries.count += chain->sorting.count;
@@ -111,37 +128,33 @@ static void grow_node(hs_layer *layer, hs_branch stem) {
     add_branches(layer, stem.first_entry_or_choice);
 }
 
-static hs_branch branch_of(hs_layer *layer, int32_t state, int32_t choice);
-
 static const int32_t *grown_notes(hs_layer *layer, int32_t state) {
     int32_t *notes = hs_notes(&layer->walks, state);
-    if (notes[0] >= 0) return notes;
+    if (notes[HS_FIRST_BRANCH] >= 0) return notes;
     hs_walk walk = hs_load_walk(&layer->walks, state);
-    hs_branch stem = walk.kind == HS_WALK_TREE ? branch_of(layer, walk.link, walk.place) : (hs_branch){0};
-    notes[0] = layer->branches.count;
+    notes[HS_FIRST_BRANCH] = layer->branches.count;
     if (walk.kind == HS_WALK_TREE)
-        grow_node(layer, stem);
+        grow_node(layer, *hs_tree_branch(layer, walk.link, walk.place));
     else
         grow_root(layer, walk.above);
-    notes[1] = layer->branches.count - notes[0];
-    for (int32_t index = notes[0]; index < layer->branches.count; index++) {
-        hs_branch *branch = &layer->branches.items[index];
-        branch->weight = branch->best - stem.best;
-    }
+    notes[HS_BRANCH_COUNT] = layer->branches.count - notes[HS_FIRST_BRANCH];
     return notes;
 }
 
-static hs_branch branch_of(hs_layer *layer, int32_t state, int32_t choice) {
-    int32_t first_branch = grown_notes(layer, state)[0];
-    return layer->branches.items[first_branch + choice];
+hs_branch *hs_tree_branch(hs_layer *layer, int32_t state, int32_t choice) {
+    int32_t first_branch = grown_notes(layer, state)[HS_FIRST_BRANCH];
+    return &layer->branches.items[first_branch + choice];
 }
 
 void hs_tree_arcs(hs_layer *layer, int32_t state) {
     const int32_t *notes = grown_notes(layer, state);
-    for (int32_t choice = 0; choice < notes[1]; choice++) {
-        const hs_branch *branch = &layer->branches.items[notes[0] + choice];
-        hs_add_arc(layer->chain, branch->label, branch->weight, choice);
-    }
+    const hs_branch *branches = layer->branches.items + notes[HS_FIRST_BRANCH];
+    bool is_node = hs_load_walk(&layer->walks, state).kind == HS_WALK_TREE;
+    float paid = is_node ? HS_LOWEST_SCORE : 0;
+    for (int32_t choice = 0; choice < notes[HS_BRANCH_COUNT] && is_node; choice++)
+        paid = HS_MAX(paid, branches[choice].best);
+    for (int32_t choice = 0; choice < notes[HS_BRANCH_COUNT]; choice++)
+        hs_add_arc(layer->chain, branches[choice].label, branches[choice].best - paid, choice);
 }
 
 static float variant_weight(const hs_level *level, int32_t spelling) {
@@ -152,7 +165,7 @@ static float variant_weight(const hs_level *level, int32_t spelling) {
 }
 
 void hs_tree_follow(hs_layer *layer, int32_t state, int32_t choice, hs_walk *walk, hs_move *move) {
-    hs_branch branch = branch_of(layer, state, choice);
+    hs_branch branch = *hs_tree_branch(layer, state, choice);
     move->symbol = branch.label;
     if (branch.entry_count > 1) {
         *walk = (hs_walk){.kind = HS_WALK_TREE, .link = state, .place = choice, .above = walk->above};

@@ -35,9 +35,7 @@ static inline hs_walk hs_load_walk(const hs_states *states, int32_t state) {
     return (hs_walk){.key = {key[0], key[1], key[2], key[3]}};
 }
 
-static inline int32_t hs_intern_walk(hs_layer *layer, hs_walk walk) {
-    return hs_intern(layer->chain->escape, &layer->walks, walk.key);
-}
+int32_t hs_intern_walk(hs_layer *layer, hs_walk walk);
 
 static inline void hs_record(hs_layer *layer, hs_event event) {
     *hs_push(layer->chain->escape, &layer->events) = event;
@@ -54,6 +52,7 @@ static inline void hs_record_weight(hs_layer *layer, float unscaled) {
 
 /* The `follow` functions move `walk` along one arc, and fill in the move's symbol and closes. */
 
+hs_branch *hs_tree_branch(hs_layer *layer, int32_t state, int32_t choice);
 void hs_tree_arcs(hs_layer *layer, int32_t state);
 void hs_tree_follow(hs_layer *layer, int32_t state, int32_t choice, hs_walk *walk, hs_move *move);
 
