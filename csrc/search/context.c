@@ -61,6 +61,9 @@ static void apply_rules(hs_layer *layer, hs_window *window, int32_t first) {
     bool must_drain = has_waiting_symbols(&level->settings, centre);
 
     hs_arc *arcs = layer->chain->arcs.items;
+    const int32_t *answers = hs_plain_answers(level, rules);
+    for (int32_t index = first; answers && index < layer->chain->arcs.count; index++)
+        __builtin_prefetch(answers + arcs[index].label + 1);
     int32_t kept = first;
     for (int32_t index = first, end = layer->chain->arcs.count; index < end; index++) {
         hs_arc arc = arcs[index];

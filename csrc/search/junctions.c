@@ -4,7 +4,7 @@
 
 #include "search/outlook.h"
 
-enum { INSERTION_SORT_LIMIT = 64, INDEX_BITS = 30 };
+enum { INSERTION_SORT_LIMIT = 64, INDEX_BITS = 30, LINKS_AHEAD = 16 };
 
 static int32_t admit(hs_space *space, int32_t state) {
     if (state >> HS_JUNCTION_BITS)
@@ -49,6 +49,9 @@ static void sort_ranks(uint64_t *ranks, int32_t count) {
 void hs_space_expand(hs_space *space, int32_t junction_index) {
     hs_chain *chain = &space->chain;
     const hs_network *network = chain->network;
+    if (space->links.count + LINKS_AHEAD < space->links.capacity)
+        for (int index = 0; index < LINKS_AHEAD; index += 2)
+            __builtin_prefetch(space->links.items + space->links.count + index, 1);
     hs_context_arcs(chain->last, junction_index);
     hs_arc *arcs = chain->arcs.items;
     int32_t count = chain->arcs.count;

@@ -21,6 +21,8 @@ static inline void arrive(hs_search *search, hs_arrival arrival) {
         rival->score = -INFINITY;
     }
     junction->arrival = search->arrivals.count;
+    if (junction->first_link != HS_UNKNOWN)
+        __builtin_prefetch(search->space.links.items + junction->first_link);
     *hs_push(search->space.chain.escape, &search->arrivals) = arrival;
 }
 
@@ -49,6 +51,10 @@ void hs_propagate(hs_search *search) {
         arrive(search, (hs_arrival){.junction = hs_space_start(&search->space),
                                     .marker = -1,
                                     .threshold = HS_LOWEST_SCORE});
+    for (int32_t index = 0; index < search->exits.count; index++) {
+        const hs_link *link = hs_space_follow(&search->space, search->exits.items[index].link);
+        __builtin_prefetch(search->space.junctions.items + link->target);
+    }
     for (int32_t index = 0; index < search->exits.count; index++)
         take_link(search, search->exits.items[index]);
 

@@ -34,6 +34,12 @@ static inline int32_t hs_answer(const hs_level *level, const hs_question *questi
     return index < question->count ? level->decisions[question->first_decision + index] : question->otherwise;
 }
 
+/* The answers of a question that goes by a plain table, or NULL. */
+static inline const int32_t *hs_plain_answers(const hs_level *level, int32_t decision) {
+    if (decision < 0 || level->questions[decision].first_key >= 0) return NULL;
+    return level->decisions + level->questions[decision].first_decision;
+}
+
 /* Descends from `decision` for the item at `centre`, and stops early at a question about the item `unknown`
  * places to its right. */
 static inline int32_t hs_decide(const hs_level *level, int32_t decision, const int32_t *centre, int unknown) {

@@ -33,6 +33,7 @@ class Diagram:
         self._questions = Column(QUESTION)
         self._keys = Column()
         self._decisions = Column()
+        self._by_head: dict[int, tuple[Array, int]] = {}
         self._built: dict[tuple[tuple[Case, ...], int], int] = {}
 
     def first_match(self, cases: Iterable[tuple[int | None, Case]], otherwise: int) -> int:
@@ -46,12 +47,19 @@ class Diagram:
             for listed in (for_any, *by_head.values()):
                 listed.append(case)
         branches = {head + 1: self._in_order(tuple(listed), otherwise) for head, listed in by_head.items()}
+        if branches and not for_any and otherwise in self._by_head:
+            return self.by_head(np.array(list(by_head)), np.array(list(branches.values())), otherwise)
         return self._ask(Ask.SYMBOL, 0, branches, self._in_order(tuple(for_any), otherwise))
 
     def by_head(self, heads: Array, decisions: Array, otherwise: int) -> int:
-        row = np.full(heads.max(initial=0) + 2, otherwise, np.int32)
+        """A plain table. It takes in one that it falls back on, so that a word costs a single look-up."""
+        below, otherwise = self._by_head.get(otherwise, (np.zeros(0), otherwise))
+        row = np.full(max(heads.max(initial=0) + 2, len(below)), otherwise, np.int32)
+        row[: len(below)] = below
         row[heads + 1] = decisions
-        return int(self._ask_all(Ask.SYMBOL, 0, row, otherwise))
+        question = int(self._ask_all(Ask.SYMBOL, 0, row, otherwise))
+        self._by_head[question] = row, otherwise
+        return question
 
     def tied_contexts(
         self, table: ContextTable, heads: Array, subgraphs: Array, word_distance: int, otherwise: int
