@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hsearch.inspection.drawing import draw_grammar
     from hsearch.inspection.report import check_grammar
     from hsearch.inspection.typed import check_sentence
+    from hsearch.lattice.lattice import Lattice
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
     from hsearch.scorers.callbacks import CScorer
@@ -21,15 +22,16 @@ if TYPE_CHECKING:
     from hsearch.search.sentences import SentenceParser
 
 __all__ = [
-    "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError", "Model",
-    "ModelError", "Node", "Result", "SentenceParser", "check_grammar", "check_sentence", "draw_grammar",
-    "load_model",
+    "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError",
+    "Lattice", "Model", "ModelError", "Node", "Result", "SentenceParser", "check_grammar", "check_sentence",
+    "draw_grammar", "load_model",
 ]  # fmt: skip
 
 _MODULES = {
     "CScorer": "scorers.callbacks",
     "Decoder": "search.decoder",
     "Grammar": "grammar.grammar",
+    "Lattice": "lattice.lattice",
     "Model": "models.model",
     "Node": "search.result",
     "Result": "search.result",

@@ -172,6 +172,50 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
                           int32_t frame_count, hs_error *error);
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error);
 
+/* ---- N-best lists and lattices ---- */
+
+/* From the next utterance on, keeps the paths within `beam` of the best; 0, as at first, keeps only the best.
+ * At most `max_markers` of the paths that meet with one history in one frame are kept. */
+hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error);
+
+/* After a match with rivals kept, gives each text among them, best first, and then HS_NO_MATCH. The first is
+ * the match itself, unless a large n-gram's true scores favour another. */
+hs_status hs_decoder_next_best(hs_decoder *decoder, hs_result *result, hs_error *error);
+
+typedef struct {
+    const char *text; /* empty on an arc that only carries scores, which counts as a filler */
+    bool filler;
+} hs_lattice_symbol;
+
+/* Its score is acoustic_score + scale * language_score, plus the penalty unless its symbol is a filler. */
+typedef struct {
+    double acoustic_score;
+    double language_score; /* the ln p of the choices among the level's symbols and those above */
+    int32_t source, target;
+    int32_t symbol;
+} hs_lattice_arc;
+
+/* Node 0 is the start and the last node is the end. Arcs are sorted by source, and lead to later nodes. */
+typedef struct {
+    const char *level;
+    double scale, penalty;
+    const int32_t *frames; /* for each node, how many lie before it */
+    int32_t node_count;
+    const hs_lattice_arc *arcs;
+    int32_t arc_count;
+    const hs_lattice_symbol *symbols;
+    int32_t symbol_count;
+} hs_lattice;
+
+/* After a match with rivals kept, gives the lattice of a level, or of the text's if that is NULL. It is owned
+ * by the decoder, and valid until the next call on it. hs_decoder_next_best then begins again. */
+hs_status hs_decoder_lattice(hs_decoder *decoder, const char *level, hs_lattice *lattice, hs_error *error);
+
+/* Gives each arc the share of all paths that pass through it, where a path counts as e to the sum of its
+ * arcs' `scores`. Only the arcs' ends and the two counts are read. */
+hs_status hs_lattice_posteriors(const hs_lattice *lattice, const double *scores, double *posteriors,
+                                hs_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,18 @@
 
 #include <stdlib.h>
 
+void hs_clear_recordings(hs_chain *chain) {
+    for (hs_layer *layer = chain->last; layer; layer = layer->above)
+        layer->events.count = layer->emissions.count = 0;
+}
+
+const hs_link *hs_record_link(hs_space *space, int32_t link) {
+    space->chain.recording = true;
+    hs_space_resolve(space, link);
+    space->chain.recording = false;
+    return &space->links.items[link];
+}
+
 /* Follows the path's choices again from the start, so that the layers record what they stand for. */
 static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) {
     const hs_marker *markers = search->markers.items;
@@ -9,26 +21,20 @@ static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) 
     builder->path.count = builder->spans.count = 0;
     for (int32_t index = last_marker; markers[index].previous >= 0; index = markers[index].previous)
         *hs_push(builder->escape, &builder->path) = index;
-    for (hs_layer *layer = space->chain.last; layer; layer = layer->above)
-        layer->events.count = layer->emissions.count = 0;
+    hs_clear_recordings(&space->chain);
 
     int32_t junction = hs_space_start(space);
-    space->chain.recording = true;
     while (builder->path.count) {
         const hs_marker *marker = &markers[builder->path.items[--builder->path.count]];
         const hs_marker *previous = &markers[marker->previous];
-        int32_t link_index = hs_space_find(space, junction, marker->choice);
-        hs_space_resolve(space, link_index);
-        const hs_link *link = &space->links.items[link_index];
+        const hs_link *link = hs_record_link(space, hs_space_find(space, junction, marker->choice));
         junction = link->target;
         if (link->label < 0) continue;
         const hs_hmm *hmm = &builder->network->hmms[link->label];
-        double score =
-            marker->score - previous->score - link->weight + builder->network->shapes[hmm->shape].entry;
+        double score = hs_score_within_hmm(builder->network, link, marker->score - previous->score);
         *hs_push(builder->escape, &builder->spans) =
             (hs_span){hmm, marker->frame - previous->frame, marker->stays, score};
     }
-    space->chain.recording = false;
 }
 
 /* A node for each frame. Single frames' scores are not kept, so they share the HMM's score equally. */

@@ -62,6 +62,15 @@ typedef struct {
 hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_marker);
 void hs_builder_free(hs_builder *builder);
 
+void hs_clear_recordings(hs_chain *chain);
+/* Follows a link again, so that the layers record what it stands for. */
+const hs_link *hs_record_link(hs_space *space, int32_t link);
+
+/* What is left of a path's gain over an HMM's link without the weights that the layers record. */
+static inline double hs_score_within_hmm(const hs_network *network, const hs_link *link, double gain) {
+    return gain - link->weight + network->shapes[network->hmms[link->label].shape].entry;
+}
+
 /* Joins what the layers recorded into twigs. */
 void hs_grow_twigs(hs_builder *builder, const hs_chain *chain);
 

@@ -1,9 +1,27 @@
 /* Keeps memory bounded: sweeps the markers that no path leads back to, and flushes the expansion cache. */
+#include <math.h>
 #include <string.h>
 
 #include "search/search.h"
 
 enum { MARKERS_BETWEEN_SWEEPS = 1 << 15 };
+
+/* Also marks the markers that rivals lead back to, and drops the rivals that no live path needs. */
+static void mark_by_rivals(hs_search *search, int32_t *marks) {
+    hs_rivals *rivals = &search->rivals;
+    hs_resize(search->space.chain.escape, &rivals->deficits, search->markers.count);
+    for (int32_t index = 0; index < search->markers.count; index++)
+        rivals->deficits.items[index] = marks[index] ? 0 : INFINITY;
+    hs_spread_deficits(search);
+    for (int32_t index = 0; index < search->markers.count; index++)
+        marks[index] = rivals->deficits.items[index] <= rivals->beam;
+    int32_t kept = 0;
+    for (int32_t index = 0; index < rivals->noted.count; index++) {
+        rivals->noted.items[kept] = rivals->noted.items[index];
+        kept += hs_rival_survives(rivals, &rivals->noted.items[kept]);
+    }
+    rivals->noted.count = kept;
+}
 
 /* A marker always comes after its previous one, so one pass back marks and one pass forward moves. */
 static void sweep_markers(hs_search *search) {
@@ -17,8 +35,11 @@ static void sweep_markers(hs_search *search) {
     for (int32_t index = 0; index < search->instances.count; index++)
         for (int state = 0; state < HS_HMM_STATES; state++)
             renumbered[instances[index].markers[state]] = true;
-    for (int32_t index = count - 1; index >= 0; index--)
-        if (renumbered[index]) renumbered[markers[index].previous] = true;
+    if (search->rivals.beam > 0)
+        mark_by_rivals(search, renumbered);
+    else
+        for (int32_t index = count - 1; index >= 0; index--)
+            if (renumbered[index]) renumbered[markers[index].previous] = true;
 
     renumbered[-1] = -1;
     for (int32_t index = 0; index < count; index++) {
@@ -30,6 +51,11 @@ static void sweep_markers(hs_search *search) {
     for (int32_t index = 0; index < search->instances.count; index++)
         for (int state = 0; state < HS_HMM_STATES; state++)
             instances[index].markers[state] = renumbered[instances[index].markers[state]];
+    for (int32_t index = 0; index < search->rivals.noted.count; index++) {
+        hs_rival *rival = &search->rivals.noted.items[index];
+        rival->marker = renumbered[rival->marker];
+        rival->previous = renumbered[rival->previous];
+    }
     search->markers.count = kept;
     search->sweep_at = 2 * kept + (int32_t)HS_MIN(search->cache_bytes, (size_t)MARKERS_BETWEEN_SWEEPS);
 }

@@ -1,8 +1,12 @@
 /* The public calls: frames through the scorer into the search, and the search into a result. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "lattice/determinize.h"
+#include "lattice/nbest.h"
 #include "result/result.h"
 #include "search/outlook.h"
 
@@ -18,6 +22,14 @@ struct hs_decoder {
     hs_builder builder;
     hs_floats scores;
     bool in_utterance;
+
+    float rival_beam;
+    int32_t max_markers;
+    bool has_trellis, has_nbest;
+    int32_t unfolded_level; /* -1 for none */
+    hs_unfolding unfolding;
+    hs_nbest nbest;
+    hs_determinizer determinizer;
 };
 
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
@@ -33,6 +45,7 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
     decoder->network = network;
     decoder->options = *options;
     decoder->search.kernels = HS_CHOOSE_KERNELS(hs_instance_kernels, simd);
+    decoder->unfolding.search = &decoder->search;
     decoder->search.cache_bytes = options->cache_bytes;
     decoder->outlook =
         (hs_outlook){.network = network, .kernels = HS_CHOOSE_KERNELS(hs_outlook_kernels, simd)};
@@ -50,6 +63,9 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     hs_search_free(&decoder->search);
     hs_builder_free(&decoder->builder);
     hs_outlook_free(&decoder->outlook);
+    hs_unfolding_free(&decoder->unfolding);
+    hs_nbest_free(&decoder->nbest);
+    hs_determinizer_free(&decoder->determinizer);
     free(decoder->scores.items);
     free(decoder);
 }
@@ -60,7 +76,7 @@ static hs_status abandon(hs_decoder *decoder) {
     hs_space_flush(&search->space);
     search->instances.count = 0;
     search->bytes_after_flush = 0;
-    search->space.chain.recording = decoder->in_utterance = false;
+    search->space.chain.recording = decoder->in_utterance = decoder->has_trellis = false;
     return decoder->escape.status;
 }
 
@@ -88,6 +104,10 @@ static void start(hs_decoder *decoder, bool retrying) {
     hs_outlook_start(&decoder->outlook, &decoder->escape,
                      retrying || options->exact ? 0 : options->lookahead);
     decoder->in_utterance = true;
+    decoder->has_trellis = false;
+    decoder->search.rivals.beam = decoder->rival_beam;
+    decoder->search.rivals.most_per_marker = decoder->max_markers - 1;
+    decoder->search.rivals.noted.count = 0;
 }
 
 static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, const float *features,
@@ -122,6 +142,14 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
     }
 }
 
+static void keep_trellis(hs_decoder *decoder, int32_t last_marker) {
+    hs_note_final_rivals(&decoder->search, last_marker);
+    hs_build_trellis(&decoder->unfolding.trellis, &decoder->search);
+    decoder->has_trellis = true;
+    decoder->has_nbest = false;
+    decoder->unfolded_level = -1;
+}
+
 static hs_result finish(hs_decoder *decoder) {
     search_ready_frames(decoder, true);
     decoder->in_utterance = false;
@@ -129,7 +157,9 @@ static hs_result finish(hs_decoder *decoder) {
     if (decoder->search.frame == 0) return nothing;
     nothing.outcome = HS_NO_MATCH;
     int32_t last_marker = hs_search_finish(&decoder->search);
-    return last_marker < 0 ? nothing : hs_build_result(&decoder->builder, &decoder->search, last_marker);
+    if (last_marker < 0) return nothing;
+    if (decoder->search.rivals.beam > 0) keep_trellis(decoder, last_marker);
+    return hs_build_result(&decoder->builder, &decoder->search, last_marker);
 }
 
 hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
@@ -164,4 +194,54 @@ hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const 
     hs_status status = attempt(decoder, false, scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
     return attempt(decoder, true, scorer, frames, frame_count, result);
+}
+
+hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {
+    if (!(beam >= 0) || max_markers < 1)
+        return hs_fail(error, HS_ERROR_ARGUMENT,
+                       "the rivals' beam must be 0 or more, and max_markers above 0");
+    decoder->rival_beam = HS_MIN(beam, FLT_MAX);
+    decoder->max_markers = max_markers;
+    return HS_OK;
+}
+
+static hs_status unfold(hs_decoder *decoder, int32_t level, hs_error *error) {
+    if (!decoder->has_trellis)
+        return hs_fail(error, HS_ERROR_ARGUMENT, "the decoder holds no match with its rivals kept");
+    if (decoder->unfolded_level != level) hs_unfold(&decoder->unfolding, level);
+    decoder->unfolded_level = level;
+    return HS_OK;
+}
+
+hs_status hs_decoder_next_best(hs_decoder *decoder, hs_result *result, hs_error *error) {
+    decoder->escape.error = error;
+    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    hs_status status = unfold(decoder, decoder->network->settings.text_level, error);
+    if (status != HS_OK) return status;
+    if (!decoder->has_nbest) hs_nbest_start(&decoder->nbest, &decoder->unfolding);
+    decoder->has_nbest = true;
+    if (!hs_nbest_next(&decoder->nbest, &decoder->unfolding, &decoder->builder, result))
+        *result = (hs_result){.outcome = HS_NO_MATCH, .score = -INFINITY, .text = ""};
+    return HS_OK;
+}
+
+/* A level of nothing but the HMMs' states has no stages, and so no lattice. */
+static int32_t find_level(const hs_network *network, const char *name) {
+    if (!name) return network->settings.text_level;
+    if (network->settings.shows_frames && !strcmp(name, network->frame_level_name)) return -1;
+    for (int32_t level = 0; level < network->settings.level_count; level++)
+        if (!strcmp(name, network->levels[level].name)) return level;
+    return -1;
+}
+
+hs_status hs_decoder_lattice(hs_decoder *decoder, const char *name, hs_lattice *lattice, hs_error *error) {
+    decoder->escape.error = error;
+    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    int32_t level = find_level(decoder->network, name);
+    if (level < 0) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no lattice of that level");
+    hs_status status = unfold(decoder, level, error);
+    if (status != HS_OK) return status;
+    decoder->has_nbest = false;
+    *lattice = hs_determinize(&decoder->determinizer, &decoder->unfolding);
+    return HS_OK;
 }

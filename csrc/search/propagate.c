@@ -65,4 +65,5 @@ void hs_propagate(hs_search *search) {
         if (search->pruning.by_level && search->frame > 0) hs_prune_by_level(search);
         for (int32_t end = search->arrivals.count; search->passed_on < end;) pass_on(search);
     }
+    if (search->rivals.beam > 0) hs_note_rivals(search);
 }

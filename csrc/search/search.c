@@ -126,4 +126,6 @@ void hs_search_free(hs_search *search) {
     free(search->markers.items);
     free(search->renumbering.items);
     free(search->ranking.items);
+    free(search->rivals.noted.items);
+    free(search->rivals.deficits.items);
 }

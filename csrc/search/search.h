@@ -9,6 +9,7 @@
 #define HS_SEARCH_SEARCH_H
 
 #include "search/instance.h"
+#include "search/rivals.h"
 
 /* One link of a path, written when the path reaches that link's target. */
 typedef struct {
@@ -42,7 +43,7 @@ typedef struct {
     int32_t passed;
 } hs_level_tally;
 
-typedef struct {
+struct hs_search {
     hs_space space;
     const hs_instance_kernels *kernels;
     hs_pruning pruning;
@@ -61,7 +62,8 @@ typedef struct {
     hs_level_tally tallies[HS_MOST_LEVELS];
     hs_integers renumbering;
     hs_floats ranking;
-} hs_search;
+    hs_rivals rivals;
+};
 
 void hs_search_start(hs_search *search, hs_pruning pruning);
 /* `outlook` has the lanes of outlook.h, which pruning adds to the scores. */

@@ -30,8 +30,28 @@ static inline int32_t *hs_notes(const hs_states *states, int32_t state) {
 }
 
 size_t hs_states_bytes(const hs_states *states);
+
+/* For a key of any length, a hash of 64 bits stands in, with one integer beside it. */
+enum { HS_HASH_KEY_WIDTH = 3 };
+
+static inline uint64_t hs_mix(uint64_t hash, uint64_t value) {
+    hash = (hash + value + 1) * 0x9E3779B97F4A7C15u;
+    return hash ^ hash >> 29;
+}
+
+static inline int32_t hs_intern_hash(hs_escape *escape, hs_states *states, uint64_t hash, int32_t beside) {
+    return hs_intern(escape, states, (int32_t[]){(int32_t)hash, (int32_t)(hash >> 32), beside}, NULL);
+}
+
 /* Forgets all states but keeps their memory. */
 void hs_states_clear(hs_states *states);
 void hs_states_free(hs_states *states);
+
+/* The same, for keys of a new width with one note each. */
+static inline void hs_states_restart(hs_states *states, int32_t key_width) {
+    hs_states_clear(states);
+    states->key_width = key_width;
+    states->record_width = key_width + 1;
+}
 
 #endif

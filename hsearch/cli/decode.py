@@ -2,7 +2,7 @@
 
 import argparse
 
-from hsearch.cli import console, options
+from hsearch.cli import console, lattices, options
 from hsearch.cli.console import Exit
 
 
@@ -43,6 +43,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[0],
         help="only 0, no rejection, is supported",
     )
+    rivals = parser.add_argument_group("N-best lists and lattices")
+    rivals.add_argument(
+        "--nbest", metavar="N", type=options.positive_integer, default=0, help="give up to N distinct texts"
+    )
+    lattices.add_arguments(rivals)
+    rivals.add_argument(
+        "--lattice-level", metavar="NAME", help="the level of its symbols; by default the text's"
+    )
+    rivals.add_argument(
+        "--lattice-beam",
+        metavar="B",
+        type=options.positive_number,
+        help="keep whole paths this far below the best; wider is slower and gives more of them",
+    )
+    rivals.add_argument(
+        "--max-markers",
+        metavar="N",
+        type=options.positive_integer,
+        help="keep only the N best of the paths that meet with one history in one frame",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -56,18 +76,27 @@ def run(arguments: argparse.Namespace) -> int:
         beam=arguments.beam,
         max_active=arguments.max_active,
         exact=arguments.exact,
+        nbest=arguments.nbest,
+        lattice=bool(arguments.lattice) and (arguments.lattice_level or True),
+        lattice_beam=arguments.lattice_beam,
+        max_markers=arguments.max_markers,
     )
     for name, file in arguments.lists:
         decoder.set_list(name, file)
 
     inputs = Inputs(arguments.inputs)
+    lattices.prepare(arguments)
     status = Exit.OK
     for name, result in console.with_progress(decode_batch(decoder, inputs, arguments.jobs), len(inputs)):
         if result.status == "error":
             console.complain(f"{name}: {result.to_dict()['error']}")
             status = Exit.BAD_INPUT
+        lattices.write(arguments, name, result.lattice)
         if arguments.json:
             console.emit_json({"id": name, **result.to_dict()})
+        elif result.alternatives:
+            for rank, alternative in enumerate(result.alternatives, 1):
+                console.emit(f"{name}-{rank} {alternative.text}".rstrip())
         elif result.status != "error":
             console.emit(f"{name} {result.text}" if result.text else name)
     return status

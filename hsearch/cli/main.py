@@ -5,12 +5,19 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import check, console, decode, draw, ngram, score
+from hsearch.cli import check, console, decode, draw, ngram, rescore, score
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
 # A command is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
-COMMANDS = {"decode": decode, "check": check, "draw": draw, "ngram": ngram, "score": score}
+COMMANDS = {
+    "decode": decode,
+    "check": check,
+    "draw": draw,
+    "ngram": ngram,
+    "rescore": rescore,
+    "score": score,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

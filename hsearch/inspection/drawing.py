@@ -9,21 +9,20 @@ from typing import NamedTuple
 
 import graphviz
 
-from hsearch.errors import GrammarError, HsearchError, suggest
-from hsearch.files import write_atomically
+from hsearch.errors import GrammarError, suggest
 from hsearch.grammar import syntax
 from hsearch.grammar.lists import Entries
 from hsearch.inspection.expansions import Expansion
 from hsearch.inspection.notation import heading
 from hsearch.inspection.subject import ListSource, Subject, choose_model
-from hsearch.inspection.tracks import Tracks, label
+from hsearch.inspection.tracks import Tracks
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.automaton import Automaton
 from hsearch.network.bulk import ContextTable
 from hsearch.network.scope import Scope
 from hsearch.network.stack import HIDDEN, Tier
+from hsearch.pictures import label, picture_format, write_picture
 
-_FORMATS = ("dot", "svg", "png", "pdf")
 _MOST_PANELS = 60
 _MOST_BOXES = 600
 
@@ -50,24 +49,10 @@ def draw_grammar(
     By default it shows the start, and the rules that the grammar itself has for the top level.
     """
     path = Path(path)
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in _FORMATS:
-        raise HsearchError(f"cannot tell the format of '{path}': end its name in .dot, .svg, .png or .pdf")
+    picture_format(path)
     subject = Subject(grammar, choose_model(grammar, model), lists or {})
     picture = _arrange(subject, _select(subject, level, symbol))
-    try:
-        content = picture.source.encode() if kind == "dot" else picture.pipe(format=kind, quiet=True)
-    except graphviz.ExecutableNotFound:
-        fix = "install Graphviz, or write a .dot file"
-        raise HsearchError(
-            f"a .{kind} file needs the program 'dot', which is not on the PATH: {fix}"
-        ) from None
-    except graphviz.CalledProcessError as error:
-        raise HsearchError(f"Graphviz failed: {error.stderr.decode(errors='replace').strip()}") from None
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise HsearchError(f"cannot write {path}: {error.strerror}") from None
+    write_picture(picture, path)
 
 
 def _select(subject: Subject, level_name: str | None, symbol_name: str | None) -> list[_Panel]:

@@ -12,6 +12,7 @@ from hsearch.grammar.syntax import Expression
 from hsearch.network.automaton import Automaton
 from hsearch.network.scope import name_of
 from hsearch.network.stack import HIDDEN
+from hsearch.pictures import label
 
 _MOST_ROWS = 20
 _MOST_BOXES = 150
@@ -19,13 +20,6 @@ _SYMBOL, _CALL, _SLOT = "#ffffff", "#dbeafe", "#fef3c7"
 
 Ends = list[tuple[str, float]]
 """The nodes from which a track goes on, each with the probability that it does."""
-
-
-def label(*lines: str, left: bool = False) -> str:
-    """Text that Graphviz shows as it is, without reading escapes, entities or HTML into it."""
-    safe = [graphviz.escape(line.replace("&", "&amp;")) for line in lines]
-    text: str = graphviz.nohtml("".join(line + r"\l" for line in safe) if left else r"\n".join(safe))
-    return text
 
 
 def chance(probability: float) -> str:

@@ -14,12 +14,12 @@ from hsearch.network.tables import Tables
 from hsearch.network.vocabulary import Vocabulary, build_vocabularies
 
 
-def compile_network(stack: Stack, extra: ExtraSymbols) -> Network:
+def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = False) -> Network:
     vocabularies = build_vocabularies(stack, extra)
     facts = analyse_slots(stack, vocabularies)
     automata, parts = _translate(stack, vocabularies, facts)
     check_cycles(stack, vocabularies, automata)
-    blob = Tables(stack, vocabularies, automata).pack(parts)
+    blob = Tables(stack, vocabularies, automata, single_frames).pack(parts)
     _check_rules_remain(stack, vocabularies)
     network = Network(blob, stack, vocabularies, automata, parts, {}, facts.numeric_lists)
     for part in parts:

@@ -25,11 +25,17 @@ class Tables:
     """The levels here are those that the search has stages for, which differ from the stack's at the bottom.
 
     Usually the lowest level is only the states of HMMs, and has no stages. If some HMM is more than one
-    chain, a hidden level of chains takes its place. If it has contexts, fillers or calls, it is searched like
-    any other level, with an HMM of one frame for each symbol.
+    chain, a hidden level of chains takes its place. If it has contexts, fillers or calls, or if
+    `single_frames` asks, it is searched like any other level, with an HMM of one frame for each symbol.
     """
 
-    def __init__(self, stack: Stack, vocabularies: list[Vocabulary], automata: dict[Rule, Automaton]) -> None:
+    def __init__(
+        self,
+        stack: Stack,
+        vocabularies: list[Vocabulary],
+        automata: dict[Rule, Automaton],
+        single_frames: bool,
+    ) -> None:
         self._stack = stack
         self._lowest = stack.layers[-1]
         self._graphs = GraphTable()
@@ -37,7 +43,7 @@ class Tables:
         self._subgraphs = [Subgraphs(vocabulary, self._graphs) for vocabulary in vocabularies]
         self._subgraphs[0].add(automata[stack.start.source.rules[0]], {}, 1)
 
-        self._is_cut = _cuts_into_hmms(stack, automata)
+        self._is_cut = not single_frames and _cuts_into_hmms(stack, automata)
         below: list[Subgraphs | Hmms | None] = [*self._subgraphs[1:], None]
         if self._is_cut:
             below[-2:] = [self._hmms]

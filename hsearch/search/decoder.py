@@ -1,5 +1,6 @@
 """The decoder that users call."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from hsearch.frontend.audio import AudioSource, load_audio
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
+from hsearch.search.request import Request
 from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
 from hsearch.simd import chosen_simd
@@ -23,6 +25,10 @@ class Decoder(Searcher):
     `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
     `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
     `block_frames` trade memory for speed, and never change a result.
+
+    `nbest` asks for up to that many `alternatives` in each result, and `lattice` for a lattice: True for the
+    text's level, or a level's name. Each call can override the two. Both draw on the paths within
+    `lattice_beam` of the best, and on at most `max_markers` of those that meet with one history in one frame.
     """
 
     def __init__(
@@ -37,9 +43,14 @@ class Decoder(Searcher):
         max_depth: int | None = None,
         cache_bytes: int | None = None,
         block_frames: int | None = None,
+        nbest: int = 0,
+        lattice: bool | str = False,
+        lattice_beam: float | None = None,
+        max_markers: int | None = None,
     ) -> None:
         self.model = load_model(model)
         self._exact = bool(exact)
+        self._request = Request(nbest or 0, lattice, lattice_beam, max_markers, self._exact)
         options = {
             "beam": beam,
             "max_active": max_active and min(max_active, NO_CAP),
@@ -51,7 +62,7 @@ class Decoder(Searcher):
             "block_frames": block_frames,
         }
         chosen = {name: value for name, value in options.items() if value is not None}
-        super().__init__(load_stack(grammar, self.model), chosen, self.model.frame_rate)
+        super().__init__(load_stack(grammar, self.model), chosen, self.model.frame_rate, self._request)
         self._scorer = self._attach()
 
     def copy(self) -> Self:
@@ -59,7 +70,14 @@ class Decoder(Searcher):
         twin._scorer = self._attach()
         return twin
 
-    def decode(self, audio: AudioSource, rate: float | None = None) -> Result:
+    def decode(
+        self,
+        audio: AudioSource,
+        rate: float | None = None,
+        *,
+        nbest: int | None = None,
+        lattice: bool | str | None = None,
+    ) -> Result:
         """Decode an audio file, or an array of samples at `rate`, which is by default the model's."""
         front_end = self.model.front_end
         if front_end is None:
@@ -67,20 +85,30 @@ class Decoder(Searcher):
         samples = load_audio(audio, rate, front_end.rate)
         if len(samples) < front_end.rate / front_end.frame_rate * 2.5 or samples.min() == samples.max():
             return Result("no_input")
-        return self.decode_features(front_end.features(samples))
+        return self.decode_features(front_end.features(samples), nbest=nbest, lattice=lattice)
 
-    def decode_features(self, features: ArrayLike) -> Result:
+    def decode_features(
+        self, features: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
+    ) -> Result:
         """Decode frames × features through the model's scorer."""
         if self.model.scorer is None:
             raise InputError("this model has no scorer, so it takes only scores: use decode_scores")
         frames = _as_frames(features, self.model.scorer.feature_count, "features")
         if self.model.scorer.feature_count and not np.isfinite(frames).all():
             raise InputError("the features hold NaN or infinity")
-        return self._search(frames, self._scorer)
+        return self._search(frames, self._scorer, self._request_with(nbest, lattice))
 
-    def decode_scores(self, scores: ArrayLike) -> Result:
+    def decode_scores(
+        self, scores: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
+    ) -> Result:
         """Decode frames × outputs of natural-log scores. -inf rules an output out."""
-        return self._search(_as_frames(scores, len(self.model.labels), "scores"), None)
+        return self._search(
+            _as_frames(scores, len(self.model.labels), "scores"), None, self._request_with(nbest, lattice)
+        )
+
+    def _request_with(self, nbest: int | None, lattice: bool | str | None) -> Request:
+        request = self._request if nbest is None else replace(self._request, nbest=nbest)
+        return request if lattice is None else replace(request, lattice=lattice)
 
     def _attach(self) -> Attachment | None:
         return self.model.scorer.attach(self._exact) if self.model.scorer else None

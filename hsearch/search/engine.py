@@ -1,6 +1,6 @@
 """One C decoder on one network, and the reading of its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -8,9 +8,12 @@ import numpy as np
 
 from hsearch.blob import Array, Blob
 from hsearch.errors import HsearchError
+from hsearch.lattice.lattice import ARC, Lattice, Symbol
 from hsearch.native import call, create, ffi, lib
 from hsearch.network.network import Network
+from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
+from hsearch.search.request import Request
 from hsearch.search.result import Node, Result, Status
 
 _STATUSES: dict[int, Status] = {
@@ -31,6 +34,7 @@ class Engine:
     def __init__(self, network: Network, options: dict[str, float], frame_rate: float) -> None:
         self.network = network
         self._frame_rate = frame_rate
+        self._language_scale = network.stack.layers[network.stack.text_level].scale
         tables = create("hs_network", ffi.from_buffer(network.blob), len(network.blob))
         chosen = ffi.new("hs_options *", lib.hs_network_options(tables))
         for name, value in options.items():
@@ -44,8 +48,10 @@ class Engine:
             call(lib.hs_decoder_set_part, self._handle, part, ffi.from_buffer(blob), len(blob))
             self.part_blobs[part] = blob
 
-    def decode(self, frames: Array, scorer: Attachment | None) -> Result:
+    def decode(self, frames: Array, scorer: Attachment | None, request: Request) -> Result:
         """`frames` are contiguous float32, of the scorer's width or else the network's."""
+        max_markers = min(request.max_markers or NO_CAP, NO_CAP)
+        call(lib.hs_decoder_keep_rivals, self._handle, request.beam(self.network.stack), max_markers)
         found = ffi.new("hs_result *")
         pointer = scorer.pointer if scorer else ffi.NULL
         try:
@@ -60,15 +66,46 @@ class Engine:
         except HsearchError as error:
             failure = error
         else:
-            return self._read(found)
+            return self._add_rivals(self._read(found), request)
         if scorer:
             scorer.reraise()
         raise failure
 
+    def _add_rivals(self, result: Result, request: Request) -> Result:
+        if result.status != "match":
+            return result
+        if alternatives := self._alternatives(request.nbest):
+            result = replace(alternatives[0], alternatives=alternatives)
+        if request.lattice:
+            result.lattice = self._lattice(request.level(self.network.stack))
+        return result
+
+    def _alternatives(self, count: int) -> list[Result]:
+        alternatives: list[Result] = []
+        found = ffi.new("hs_result *")
+        while len(alternatives) < count:
+            call(lib.hs_decoder_next_best, self._handle, found)
+            if found.outcome != lib.HS_MATCH:
+                break
+            alternatives.append(self._read(found))
+        return alternatives
+
+    def _lattice(self, level: str) -> Lattice:
+        found = ffi.new("hs_lattice *")
+        call(lib.hs_decoder_lattice, self._handle, level.encode(), found)
+        return Lattice(
+            _copy(found.arcs, found.arc_count, ARC),
+            [Symbol(_text(symbol.text), symbol.filler) for symbol in found.symbols[0 : found.symbol_count]],
+            np.round(_copy(found.frames, found.node_count, np.dtype(np.int32)) / self._frame_rate, 6),
+            found.scale,
+            found.penalty,
+            level,
+        )
+
     def _read(self, found: Any) -> Result:
         if found.outcome != lib.HS_MATCH:
             return Result(_STATUSES[found.outcome])
-        nodes = np.frombuffer(ffi.buffer(found.nodes, found.node_count * _NODE.itemsize), _NODE).copy()
+        nodes = _copy(found.nodes, found.node_count, _NODE)
         tree = _FlatTree(nodes, self._frame_rate, (self.network.blob, *self.part_blobs.values()))
         intent = _text(found.intent) if found.intent else None
         return Result(
@@ -80,7 +117,13 @@ class Engine:
             found.acoustic_score,
             found.language_score,
             make_tree=tree,
+            language_scale=self._language_scale,
         )
+
+
+def _copy(pointer: Any, count: int, dtype: np.dtype[Any]) -> Array:
+    """As bytes, since NumPy copies records field by field."""
+    return np.frombuffer(bytearray(ffi.buffer(pointer, count * dtype.itemsize)), dtype)
 
 
 def _text(pointer: Any) -> str:

@@ -1,11 +1,17 @@
 """What a decoding gives: the text, the slots and the timed tree of every level."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from hsearch.lattice.lattice import Lattice
+    from hsearch.lattice.rescoring import NGramSource
 
 Status = Literal["match", "no_match", "no_input", "error"]
+_ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "intent", "slots")
 
 
 @dataclass(slots=True)
@@ -52,6 +58,11 @@ class Result:
     confidence: float | None = None
     error: str | None = None
     make_tree: Callable[[], list[Node]] = field(default=list, repr=False)
+    alternatives: list["Result"] = field(default_factory=list, repr=False)
+    """If `nbest` was asked for: distinct texts, best first. The first is this result's own."""
+    lattice: "Lattice | None" = field(default=None, repr=False)
+    language_scale: float = field(default=1.0, repr=False)
+    """What `language_score` is multiplied by in `score`."""
 
     @classmethod
     def failure(cls, message: str) -> "Result":
@@ -65,6 +76,28 @@ class Result:
     def segments(self, level: str, fillers: bool = True) -> list[Node]:
         """The nodes of one level, in the order of time. `fillers=False` drops fillers and all below them."""
         return list(_find(self.tree, level, fillers))
+
+    def rescored(self, model: "NGramSource | Callable[[str], float]", weight: float = 1.0) -> "Result":
+        """The best alternative under an n-gram, or under a function from a text to its natural-log score.
+
+        Each language score becomes `weight` times the model's plus `1 - weight` times the old one. Texts that
+        the model rules out are dropped. The lattice stays as it is.
+        """
+        from hsearch.lattice.rescoring import as_ngram, blend
+
+        score_text = model if callable(model) else as_ngram(model).score
+        ranked = []
+        for old in self.alternatives or [self]:
+            if old.score is None or old.language_score is None:
+                return self
+            language = blend(old.language_score, float(score_text(old.text)), weight)
+            if not language < math.inf:
+                raise ValueError(f"the score of '{old.text}' is {language}")
+            if language > -math.inf:
+                score = old.score + old.language_scale * (language - old.language_score)
+                ranked.append(replace(old, score=score, language_score=language))
+        ranked.sort(key=lambda result: -(result.score or 0))
+        return replace(ranked[0], alternatives=ranked, lattice=self.lattice) if ranked else Result("no_match")
 
     def to_dict(self) -> dict[str, Any]:
         fields = {
@@ -81,6 +114,10 @@ class Result:
             )
         }
         fields["tree"] = [node.to_dict() for node in self.tree]
+        if self.alternatives:
+            fields["alternatives"] = [
+                {name: getattr(other, name) for name in _ALTERNATIVE_FIELDS} for other in self.alternatives
+            ]
         return fields if self.error is None else fields | {"error": self.error}
 
 

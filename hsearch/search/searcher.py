@@ -16,16 +16,20 @@ from hsearch.network.network import Network
 from hsearch.network.stack import Stack
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.engine import Engine
+from hsearch.search.request import BEST_ONLY, Request
 from hsearch.search.result import Result
 
 
 class Searcher:
-    def __init__(self, stack: Stack, options: dict[str, float], frame_rate: float) -> None:
+    def __init__(
+        self, stack: Stack, options: dict[str, float], frame_rate: float, request: Request = BEST_ONLY
+    ) -> None:
         self._options, self._frame_rate = options, frame_rate
         self._lists: dict[str, SplitList] = {}
         self._lock = threading.RLock()  # the C decoder serves one call at a time
         self._busy = False
-        self._engine = Engine(compile_network(stack, {}), options, frame_rate)
+        self._single_frames = request.needs_single_frames(stack)
+        self._engine = Engine(compile_network(stack, {}, self._single_frames), options, frame_rate)
 
     @property
     def network(self) -> Network:
@@ -52,7 +56,7 @@ class Searcher:
             ):
                 self._engine.set_parts(_list_blobs(network, {name: split}))
             else:
-                self._engine = self._recompile(lists)
+                self._engine = self._recompile(lists, self._single_frames)
             self._lists = lists
 
     def copy(self) -> Self:
@@ -64,14 +68,16 @@ class Searcher:
             twin._engine.set_parts(self._engine.part_blobs)
         return twin
 
-    def _search(self, frames: Array, scorer: Attachment | None) -> Result:
+    def _search(self, frames: Array, scorer: Attachment | None, request: Request = BEST_ONLY) -> Result:
         with self._lock:
             self._require_idle()
+            if (single_frames := request.needs_single_frames(self.network.stack)) != self._single_frames:
+                self._engine, self._single_frames = self._recompile(self._lists, single_frames), single_frames
             self._busy = True
             try:
                 if scorer:
                     scorer.pointer.feature_count = frames.shape[1]
-                return self._engine.decode(frames, scorer)
+                return self._engine.decode(frames, scorer, request)
             finally:
                 self._busy = False
 
@@ -79,13 +85,15 @@ class Searcher:
         if self._busy:
             raise RuntimeError("a scorer cannot use the decoder that is calling it")
 
-    def _recompile(self, lists: dict[str, SplitList]) -> Engine:
+    def _recompile(self, lists: dict[str, SplitList], single_frames: bool) -> Engine:
         """A level with a `*` rule takes any symbol, but its tables hold only those it has been told of."""
         extra: dict[int, list[str]] = {}
         for part in self.network.parts:
             if part.list_name in lists:
                 extra.setdefault(part.level, []).extend(lists[part.list_name].words)
-        engine = Engine(compile_network(self.network.stack, extra), self._options, self._frame_rate)
+        engine = Engine(
+            compile_network(self.network.stack, extra, single_frames), self._options, self._frame_rate
+        )
         engine.set_parts(_list_blobs(engine.network, lists))
         return engine
 

@@ -1,0 +1,1 @@
+"""Lattices: their paths and posteriors, their files, and their rescoring."""
