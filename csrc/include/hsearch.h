@@ -101,6 +101,7 @@ void hs_network_destroy(hs_network *network);
 
 typedef struct {
     float beam;           /* how far below the frame's best an instance may fall; wider is slower and safer */
+    int32_t min_active;   /* with fewer instances the beam opens, up to twice its width */
     int32_t max_active;   /* the most instances kept from one frame to the next */
     float lookahead;      /* how much the next frames count in pruning; more is faster, and 0 is safest */
     bool exact;           /* no pruning or approximation of any kind */

@@ -88,6 +88,7 @@ void hs_network_destroy(hs_network *network) {
 hs_options hs_network_options(const hs_network *network) {
     return (hs_options){
         .beam = network->settings.beam,
+        .min_active = network->settings.min_active,
         .max_active = network->settings.max_active,
         .lookahead = network->settings.lookahead,
         .max_depth = 64,

@@ -166,7 +166,7 @@ typedef struct {
     int32_t has_intent;
     int32_t shows_frames; /* the HMMs' states are a level of their own, below the others */
     float beam;
-    int32_t max_active;
+    int32_t min_active, max_active;
     float lookahead;
     int32_t frames_ahead;
 } hs_network_settings;

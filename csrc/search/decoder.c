@@ -97,9 +97,9 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *byt
 
 static void start(hs_decoder *decoder, bool retrying) {
     const hs_options *options = &decoder->options;
-    hs_pruning pruning = {options->beam, options->max_active, true};
-    if (retrying) pruning = (hs_pruning){INFINITY, HS_MAX(options->max_active, RETRY_MAX_ACTIVE), false};
-    if (options->exact) pruning = (hs_pruning){INFINITY, INT32_MAX, false};
+    hs_pruning pruning = {options->beam, options->min_active, options->max_active, true};
+    if (retrying) pruning = (hs_pruning){INFINITY, 0, HS_MAX(options->max_active, RETRY_MAX_ACTIVE), false};
+    if (options->exact) pruning = (hs_pruning){INFINITY, 0, INT32_MAX, false};
     hs_search_start(&decoder->search, pruning);
     hs_outlook_start(&decoder->outlook, &decoder->escape,
                      retrying || options->exact ? 0 : options->lookahead);

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const float BEAM_STEP = 0.04f;
+
 static float update_instances(hs_search *search, const float *scores, const float *outlook) {
     hs_resize(search->space.chain.escape, &search->exits, search->instances.count);
     hs_frame frame = {scores, outlook, search->threshold, search->best};
@@ -31,7 +33,7 @@ static hs_instance *add_instance(hs_search *search, int32_t link_index) {
 static float enter_instances(hs_search *search, const float *scores, const float *outlook, float best) {
     const hs_link *links = search->space.links.items;
     const float previous_best = search->best;
-    const float beam = search->pruning.beam;
+    const float beam = search->beam;
     float floor = HS_MAX(best - beam, HS_LOWEST_SCORE);
 
     for (int32_t index = 0; index < search->arrivals.count; index++) {
@@ -63,17 +65,28 @@ static float enter_instances(hs_search *search, const float *scores, const float
     return best;
 }
 
-static void set_threshold(hs_search *search, float best) {
-    search->offset += search->best;
-    search->best = best < HS_LOWEST_SCORE ? 0 : best;
-    search->threshold = HS_MAX(best - search->pruning.beam, HS_LOWEST_SCORE);
-    if (search->instances.count <= search->pruning.max_active) return;
-
+static float cap_threshold(hs_search *search) {
+    if (search->instances.count <= search->pruning.max_active) return HS_LOWEST_SCORE;
     hs_resize(search->space.chain.escape, &search->ranking, search->instances.count);
     for (int32_t index = 0; index < search->instances.count; index++)
         search->ranking.items[index] = search->instances.items[index].promise;
-    float cutoff = hs_cutoff(&search->ranking, search->pruning.max_active);
-    search->threshold = HS_MAX(search->threshold, cutoff);
+    return hs_cutoff(&search->ranking, search->pruning.max_active);
+}
+
+/* The beam in force opens, up to twice its width, while instances are few and so cost little. It closes on
+ * the cap, so that instances are not made only to be dropped. */
+static void set_threshold(hs_search *search, float best) {
+    const float beam = search->pruning.beam, cap = cap_threshold(search);
+    search->offset += search->best;
+    search->best = best < HS_LOWEST_SCORE ? 0 : best;
+    search->threshold = HS_MAX(best - search->beam, cap);
+    if (isinf(beam)) return;
+
+    float step = BEAM_STEP * beam, width = HS_MIN(search->beam, search->best - cap);
+    if (search->instances.count < search->pruning.min_active)
+        search->beam = HS_MIN(width + step, 2 * beam);
+    else
+        search->beam = width > beam ? HS_MAX(width - 2 * step, beam) : HS_MIN(width + step, beam);
 }
 
 void hs_search_start(hs_search *search, hs_pruning pruning) {
@@ -81,6 +94,7 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
         search->space.links.items[search->instances.items[index].link].instance = -1;
     search->instances.count = search->markers.count = search->sweep_at = search->frame = 0;
     search->pruning = pruning;
+    search->beam = pruning.beam;
     search->offset = search->best = 0;
     search->threshold = HS_LOWEST_SCORE;
 }

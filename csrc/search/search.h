@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     float beam;
-    int32_t max_active;
+    int32_t min_active, max_active;
     bool by_level; /* the levels' own beams and caps apply */
 } hs_pruning;
 
@@ -52,6 +52,7 @@ struct hs_search {
 
     int32_t frame;
     double offset;
+    float beam;            /* the one in force */
     float best, threshold; /* of the instances, after the latest frame */
 
     HS_VECTOR(hs_instance) instances;

@@ -53,6 +53,7 @@ class Decoder(Searcher):
         self._request = Request(nbest or 0, lattice, lattice_beam, max_markers, self._exact)
         options = {
             "beam": beam,
+            "min_active": None if beam is None else 0,  # a beam that is asked for does not open
             "max_active": max_active and min(max_active, NO_CAP),
             "lookahead": lookahead,
             "exact": self._exact,

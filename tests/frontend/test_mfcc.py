@@ -96,6 +96,15 @@ def reference_cepstra(settings, samples):
     return cepstra
 
 
+def frame_weights(cepstra):
+    loudness = cepstra[:, 0]
+    low, high = loudness.min(), loudness.max()
+    for _ in range(5):
+        loud = loudness > low + 0.4 * (high - low)
+        low, high = loudness[~loud].mean(), loudness[loud].mean()
+    return np.where(loud, 1, min(1, loud.sum() / (~loud).sum() / 2))
+
+
 def shifted(cepstra, offset):
     return cepstra[np.clip(np.arange(len(cepstra)) + offset, 0, len(cepstra) - 1)]
 
@@ -124,7 +133,7 @@ def test_a_padded_frame_follows_the_whole_ones(count, frames):
 @pytest.mark.parametrize("count", [500, 9000])
 def test_deltas_repeat_the_first_and_last_frames(simd, count):
     cepstra = FrontEnd(DENOISED).cepstra(bursts(count))
-    static = cepstra - cepstra.mean(axis=0)
+    static = cepstra - np.average(cepstra, axis=0, weights=frame_weights(cepstra))
     short, long, second = delta(static, 2), delta(static, 4), delta(static, 2, 1) - delta(static, 2, -1)
     np.testing.assert_allclose(
         FrontEnd(DENOISED).features(bursts(count)), np.c_[static, short, second], atol=1e-3
@@ -142,8 +151,20 @@ def test_digital_silence_stays_out_of_the_mean_and_variance():
     samples = np.r_[bursts(8000), np.zeros(8000)]
     audible = front_end.cepstra(samples)[:, 0] >= 0
     assert 40 < audible.sum() < 60
-    np.testing.assert_allclose(front_end.features(samples)[audible].mean(axis=0), 0, atol=1e-4)
-    np.testing.assert_allclose(front_end.features(samples)[audible].std(axis=0), 1, atol=1e-4)
+    features, weights = (
+        front_end.features(samples)[audible],
+        frame_weights(front_end.cepstra(samples)[audible]),
+    )
+    np.testing.assert_allclose(np.average(features, axis=0, weights=weights), 0, atol=1e-4)
+    np.testing.assert_allclose(np.average(features**2, axis=0, weights=weights), 1, atol=1e-4)
+
+
+def test_a_long_silence_does_not_shift_the_mean():
+    front_end = FrontEnd(replace(DENOISED, remove_noise=False), statics(13))
+    hiss = np.random.default_rng(0).normal(0, 1e-3, 160000)
+    sound = np.random.default_rng(1).normal(0, 0.1, 16000)
+    short, long = (front_end.features(np.r_[sound, hiss[:count]])[:90, 0] for count in (10000, 160000))
+    np.testing.assert_allclose(short, long, atol=0.2)
 
 
 @pytest.mark.parametrize("level", [0, 1e-30, 1, 65536])

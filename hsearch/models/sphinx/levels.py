@@ -15,9 +15,9 @@ from hsearch.models.sphinx.parameters import read_transitions
 from hsearch.models.sphinx.reader import blaming, require
 from hsearch.network.bulk import ContextTable
 
-_WORD_SETTINGS = {"scale": 7.5, "penalty": -8.0}
-_STATE_SETTINGS = {"beam": 105.0, "max_active": 3000, "lookahead": 1.0, "frames_ahead": 6}
-_SILENCE, _NOISE = math.exp(-5 / 7.5), 1e-4
+_WORD_SETTINGS = {"scale": 7.0, "penalty": -8.0}
+_STATE_SETTINGS = {"beam": 100.0, "min_active": 300, "max_active": 3000, "lookahead": 1.8, "frames_ahead": 6}
+_SILENCE, _NOISE = math.exp(-5 / 7), 1e-4
 
 
 def load_sphinx_model(folder: Path) -> Model:
