@@ -1,6 +1,7 @@
 """Random grammars and a slow, exact decoder for them. Nothing here imports hsearch.
 
 model        the grammars' data model, and which rule applies where
+ngram        a back-off n-gram: its probabilities, its ARPA text, and random ones
 printing     a grammar as .hsg text
 automaton    one expression as a graph
 derivation   a path as one whole sequence per level

@@ -18,6 +18,7 @@ from .model import (
     WordList,
     or_half,
 )
+from .ngram import BEGINNING, ENDING, NGram
 
 START, FINAL = 0, 1
 
@@ -118,6 +119,8 @@ class Automaton:
                 return self._branch(orders, [1] * len(orders), source, {}, {})
             case Graph():
                 return self._add_graph(expression, source)
+            case NGram():
+                return self._add_ngram(expression, source)
             case Helper():
                 return self._call(expression, source, opening, closing)
             case WordList(_, item) | Slot(_, item):
@@ -143,6 +146,21 @@ class Automaton:
             self._link(nodes[tail], nodes[head], p, symbol)
         for number, p in graph.finals.items():
             self._link(nodes[number], last, p)
+        return last
+
+    def _add_ngram(self, ngram, source):
+        """A node for every whole history, so that no back-off is left to choose."""
+        nodes, last = {}, self._node()
+        waiting = [((BEGINNING,), source)]
+        for history, node in waiting:
+            for word in ngram.words:
+                longer = ngram.remembered((*history, word))
+                if longer not in nodes:
+                    nodes[longer] = self._node()
+                    self._link(nodes[longer], last, ngram.probability(longer, ENDING))
+                    waiting.append((longer, nodes[longer]))
+                chosen = self._link(node, self._node(), ngram.probability(history, word))
+                self._link(self._add(ngram.classes.get(word, word), chosen, {}, {}), nodes[longer])
         return last
 
     def _call(self, helper, source, opening, closing):

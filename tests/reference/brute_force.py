@@ -1,7 +1,7 @@
 """Every derivation of a tiny case, straight from the definitions, with no graphs and no merging of paths."""
 
 from functools import reduce
-from itertools import permutations
+from itertools import permutations, product
 from math import inf, log
 
 from .derivation import Occurrence, body_rule, children_of, layer_score, with_filler
@@ -19,6 +19,7 @@ from .model import (
     WordList,
     or_half,
 )
+from .ngram import NGram
 
 _NOTHING = {(): 0.0}
 
@@ -64,6 +65,12 @@ def sentences(expression, max_length):
                         moved = then(reached.get(tail, {}), language(symbol) if symbol else _NOTHING)
                         reached[head] = _union([(reached.get(head, {}), 1), (moved, p or 1)])
                 return _union((reached.get(node, {}), p or 1) for node, p in finals.items())
+            case NGram(words=words, classes=classes):
+                said = (some for n in range(1, max_length + 1) for some in product(words, repeat=n))
+                meanings = {word: language(classes.get(word, word)) for word in words}
+                return _union(
+                    (chain(map(meanings.get, some)), expression.sentence_probability(some)) for some in said
+                )
             case Helper():
                 return helpers.setdefault(expression, {})
             case WordList(_, item) | Slot(_, item):

@@ -26,7 +26,7 @@ from .model import (
     SymbolClass,
     filler_rule,
 )
-from .printing import grammar_text
+from .printing import MAIN_FILE, grammar_files, grammar_text
 from .random_bodies import BodyMaker
 from .search import TooMuchWork, best_score
 
@@ -50,17 +50,23 @@ class Case:
     def frames(self):
         return [dict(zip(self.labels, row, strict=True)) for row in self.matrix.tolist()]
 
+    def write(self, folder):
+        """Writes the grammar with its n-grams, and returns its path."""
+        for name, text in grammar_files(self.grammar).items():
+            (folder / name).write_text(text)
+        return folder / MAIN_FILE
+
     def describe(self):
         return f"seed {self.seed}, {len(self.matrix)} frames, labels {self.labels}\n{self.text}"
 
 
-def random_case(seed, max_levels=6, max_frames=14, empty_symbols=True, max_work=25_000):
+def random_case(seed, max_levels=6, max_frames=14, empty_symbols=True, max_work=25_000, ngram_share=0):
     """Draws again, at the same depth, whenever the reference search would take more than max_work steps."""
     random = Random(seed)
     level_count = random.randint(1, max_levels)
     while True:
         try:
-            case = _CaseMaker(random, level_count, max_frames, empty_symbols).case(seed)
+            case = _CaseMaker(random, level_count, max_frames, empty_symbols, ngram_share).case(seed)
             case.best_score = best_score(case.grammar, case.frames, max_work)
         except (_DeadEnd, TooMuchWork):
             continue
@@ -72,7 +78,8 @@ class _DeadEnd(Exception):
 
 
 class _CaseMaker:
-    def __init__(self, random, level_count, max_frames, empty_symbols):
+    def __init__(self, random, level_count, max_frames, empty_symbols, ngram_share):
+        self.ngram_share = ngram_share
         self.random = random
         self.level_count = level_count
         self.max_frames = max_frames
@@ -124,7 +131,7 @@ class _CaseMaker:
         return [symbol for symbol in self.symbols if symbol not in self.may_be_empty[depth]]
 
     def body_maker(self, depth):
-        return BodyMaker(self.random, self.symbols, self.solid(depth), self.new_name)
+        return BodyMaker(self.random, self.symbols, self.solid(depth), self.new_name, self.ngram_share)
 
     def level(self, depth, layer):
         level = Level(f"level{depth}")

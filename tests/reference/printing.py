@@ -13,14 +13,22 @@ from .model import (
     SymbolClass,
     WordList,
 )
+from .ngram import NGram
+
+MAIN_FILE = "grammar.hsg"
 
 
 def grammar_text(grammar):
-    lists = {}
-    top = _Scope(grammar, lists)
+    return grammar_files(grammar)[MAIN_FILE]
+
+
+def grammar_files(grammar):
+    """{name: text}, for the grammar and each of its n-grams."""
+    lists, files = {}, {}
+    top = _Scope(grammar, lists, files)
     lines = [f"start = {top.expression(grammar.start)};", *top.declarations.values()]
     for level in grammar.levels:
-        scope = _Scope(grammar, lists)
+        scope = _Scope(grammar, lists, files)
         statements = [f"filler {symbol} /{p}/;" for symbol, p in level.fillers.items()]
         if level.scale != 1:
             statements.append(f"scale {level.scale};")
@@ -32,7 +40,7 @@ def grammar_text(grammar):
             lines += [f"level {level.name} {{", *(f"  {statement}" for statement in statements), "}"]
         else:
             lines.append(f"level {level.name};")
-    return "\n".join([*lines, *lists.values()]) + "\n"
+    return {MAIN_FILE: "\n".join([*lines, *lists.values()]) + "\n", **files}
 
 
 def _probability(p):
@@ -42,7 +50,8 @@ def _probability(p):
 class _Scope:
     """Prints one level's rules and gathers the helpers, classes and lists that they use."""
 
-    def __init__(self, grammar, lists):
+    def __init__(self, grammar, lists, files):
+        self.files = files
         self.grammar = grammar
         self.lists = lists
         self.declarations = {}
@@ -108,6 +117,11 @@ class _Scope:
                     self.declarations[name] = None  # stops a recursive helper from printing itself forever
                     self.declarations[name] = f"<{name}> = {self.expression(expression.body)};"
                 return f"<{name}>"
+            case NGram(name):
+                self.files[name] = expression.arpa_text()
+                for meaning in expression.classes.values():
+                    self.atom(meaning)
+                return f'ngram("{name}")'
             case WordList(name, entries):
                 self.lists[name] = f"list {name} = {self.expression(entries)};"
                 return f"${name}"

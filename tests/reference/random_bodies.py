@@ -1,12 +1,14 @@
 """Random expressions over the symbols of one level."""
 
 from .model import SELF, AnyOrder, Choice, Count, Graph, Helper, Loop, Option, Sequence, Slot, WordList
+from .ngram import random_ngram
 
 
 class BodyMaker:
     """solid lists the symbols that always consume a frame; new_name gives a name unused so far."""
 
-    def __init__(self, random, symbols, solid, new_name):
+    def __init__(self, random, symbols, solid, new_name, ngram_share=0):
+        self.ngram_share = ngram_share
         self.random = random
         self.symbols = symbols
         self.solid = solid
@@ -51,6 +53,8 @@ class BodyMaker:
         return self.choice([Sequence(prefix + ending) for ending in endings[: self.random.randint(2, 3)]])
 
     def expression(self, depth):
+        if self.ngram_share and self.random.random() < self.ngram_share:
+            return self.ngram()
         if depth == 0:
             return self.symbol()
 
@@ -101,6 +105,17 @@ class BodyMaker:
         if len(entries) == 1:
             return self.symbol()
         return WordList(self.new_name("names"), self.choice([Sequence(list(e)) for e in sorted(entries)]))
+
+    def ngram(self):
+        classes = {}
+        if self.random.random() < 0.25:
+            pair = Sequence([self.plain_symbol(), self.plain_symbol()])
+            helper = Helper(self.new_name("helper"), self.choice([pair, self.plain_symbol()]))
+            classes[f"<{helper.name}>"] = helper
+        if self.random.random() < 0.25 and isinstance(names := self.word_list(), WordList):
+            classes[f"${names.name}"] = names
+        words = self.random.sample(self.symbols, self.random.randint(1, 2) if classes else 2)
+        return random_ngram(self.random, f"{self.new_name('model')}.arpa", words, classes)
 
     def helper(self):
         if self.helpers and self.random.random() < 0.3:
