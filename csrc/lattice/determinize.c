@@ -7,7 +7,8 @@
 static const double STEPS_PER_NAT = 4096;
 /* Keeps the best path whatever the rounding, and every arc on a path to the end. */
 static const double SLACK = 0.01;
-enum { MOST_TOKENS = 1 << 23 };
+/* Determinization can take exponential time, so it gives up when it has done this much. */
+enum { MOST_TOKENS = 1 << 23, FREE_STEPS = 1 << 23, STEPS_PER_FRAME = 1 << 11 };
 
 static double prospect(const hs_unfolding *unfolding, const hs_token *token) {
     return token->score + unfolding->vertices.items[token->vertex].outlook;
@@ -37,6 +38,7 @@ static void run_to_labels(hs_determinizer *determinizer, const hs_unfolding *unf
         hs_token *held = &determinizer->by_vertex.items[hs_heap_pop(&determinizer->frontier).item];
         const hs_token from = *held;
         held->score = -INFINITY;
+        determinizer->steps_left--;
         const hs_vertex *vertex = &vertices[from.vertex];
         for (int32_t index = vertex->first_transition; index < vertex[1].first_transition; index++) {
             const hs_transition *step = &unfolding->transitions.items[index];
@@ -114,8 +116,9 @@ static void add_node(hs_determinizer *determinizer, const hs_unfolding *unfoldin
     determinizer->subsets.items[subset_index].node = determinizer->frames.count;
     hs_subset subset = determinizer->subsets.items[subset_index];
     *hs_push(escape, &determinizer->frames) = determinizer->members.items[subset.first_token].frame;
-    if (determinizer->members.count + determinizer->arcs.count > MOST_TOKENS)
-        hs_raise(escape, HS_ERROR_LIMIT, "the lattice is too large: give it a narrower lattice beam");
+    if (determinizer->members.count + determinizer->arcs.count > MOST_TOKENS || determinizer->steps_left < 0)
+        hs_raise(escape, HS_ERROR_LIMIT,
+                 "the lattice is too large: give it a narrower beam (--lattice-beam)");
 
     run_to_labels(determinizer, unfolding, subset);
     hs_token *tokens = determinizer->labelled.items;
@@ -134,6 +137,7 @@ hs_lattice hs_determinize(hs_determinizer *determinizer, const hs_unfolding *unf
     hs_escape *escape = aligner->chain->escape;
     determinizer->subsets.count = determinizer->members.count = determinizer->arcs.count = 0;
     determinizer->agenda.count = determinizer->frontier.count = determinizer->frames.count = 0;
+    determinizer->steps_left = FREE_STEPS + (int64_t)STEPS_PER_FRAME * unfolding->search->frame;
     hs_states_restart(&determinizer->subset_ids, HS_HASH_KEY_WIDTH);
     hs_resize(escape, &determinizer->by_vertex, unfolding->vertices.count);
     for (int32_t index = 0; index < unfolding->vertices.count; index++)

@@ -30,6 +30,7 @@ typedef struct {
     hs_heap agenda, frontier;
     HS_VECTOR(hs_lattice_arc) arcs;
     hs_integers frames;
+    int64_t steps_left;
 } hs_determinizer;
 
 hs_lattice hs_determinize(hs_determinizer *determinizer, const hs_unfolding *unfolding);

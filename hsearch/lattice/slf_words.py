@@ -4,18 +4,24 @@ import re
 
 from hsearch.lattice.lattice import NO_SYMBOL, Symbol
 
-NULL = "!NULL"
 _NO_WORD = re.compile(r"!(NULL|ENTER|EXIT|SENT_START|SENT_END)|</?s>|")
 _FILLER = re.compile(r"<sil>|!SIL(ENCE)?|\[.+\]|\+\+.+\+\+")
 
 
 def escape(text: str) -> str:
-    """What a reader might split at, or take for a quote or a mark, goes behind a backslash."""
+    """What a reader might split at, or take for a quote, goes behind a backslash."""
     escaped = re.sub(r"""[\\"]|^'""", r"\\\g<0>", text)
-    escaped = re.sub(
+    return re.sub(
         r"[\s\0-\x1f]", lambda space: "".join(f"\\{byte:03o}" for byte in space[0].encode()), escaped
     )
-    return f"\\{escaped}" if text and (_NO_WORD.fullmatch(text) or _FILLER.fullmatch(text)) else escaped
+
+
+def spell(symbol: Symbol) -> str:
+    """To other tools a filler is no word, so they charge it no penalty and keep it out of histories."""
+    escaped = escape(symbol.text)
+    if symbol.filler:
+        return f"W=!NULL filler={escaped}" if escaped else "W=!NULL"
+    return f"W=\\{escaped}" if symbol_of(escaped).filler else f"W={escaped}"
 
 
 def unescape(value: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from hsearch.errors import HsearchError
 from hsearch.files import write_atomically
 from hsearch.lattice.lattice import Lattice, Symbol
-from hsearch.lattice.slf_words import NULL, escape
+from hsearch.lattice.slf_words import escape, spell
 
 _PICTURES = (".dot", ".svg", ".png", ".pdf")
 
@@ -30,13 +30,6 @@ def _write(path: Path, lines: Iterable[str]) -> None:
     write_atomically(path, "\n".join([*lines, ""]).encode(errors="backslashreplace"))
 
 
-def _slf_word(symbol: Symbol) -> str:
-    """To other tools a filler is no word, so they charge it no penalty and keep it out of histories."""
-    if not symbol.filler:
-        return f"W={escape(symbol.text)}"
-    return f"W={NULL} filler={escape(symbol.text)}" if symbol.text else f"W={NULL}"
-
-
 def _slf(lattice: Lattice) -> Iterator[str]:
     yield "VERSION=1.0"
     if lattice.name:
@@ -47,7 +40,7 @@ def _slf(lattice: Lattice) -> Iterator[str]:
     yield f"start=0 end={len(lattice.times) - 1}"
     yield f"N={len(lattice.times)} L={len(lattice.table)}"
     yield from (f"I={node} t={time:.10g}" for node, time in enumerate(lattice.times.tolist()))
-    words = [_slf_word(symbol) for symbol in lattice.symbols]
+    words = [spell(symbol) for symbol in lattice.symbols]
     rows = zip(lattice.table.tolist(), lattice.posteriors().tolist(), strict=True)
     for index, ((acoustic, language, source, target, symbol), posterior) in enumerate(rows):
         yield (

@@ -103,6 +103,14 @@ def test_long_input_is_swept_without_changing_the_lattice():
     assert one.lattice.text == one.text
 
 
+@pytest.mark.slow
+def test_a_lattice_too_large_to_make_is_an_error_that_leaves_the_decoder_working(result):
+    decoder = make_decoder(exact=True, lattice=True)
+    with pytest.raises(hsearch.InputError, match="narrower beam"):
+        decoder.decode_scores(np.random.default_rng(0).normal(0, 2, (4_000, 4)))
+    assert contents(decoder.decode_scores(SCORES).lattice) == contents(result.lattice)
+
+
 def test_no_match_has_neither():
     result = make_decoder(nbest=3, lattice=True).decode_scores(np.full((3, 4), -inf))
     assert (result.status, result.alternatives, result.lattice) == ("no_match", [], None)
