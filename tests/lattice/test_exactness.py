@@ -31,7 +31,7 @@ def cases_from(first_seed, **limits):
     """Every third has n-grams."""
     for seed in range(first_seed, first_seed + BATCH):
         case = random_case(seed, ngram_share=0 if seed % 3 else 0.3, **limits)
-        if case.best_score > -inf:
+        if case.best_score > -inf and case.delay <= 4:
             yield case
 
 

@@ -50,6 +50,14 @@ class Case:
     def frames(self):
         return [dict(zip(self.labels, row, strict=True)) for row in self.matrix.tolist()]
 
+    @property
+    def delay(self):
+        """The levels' widest right contexts, summed. An exact search's cost is exponential in it."""
+        return sum(
+            max((len(rule.right) for rule in level.rules + level.weight_rules), default=0)
+            for level in self.grammar.levels
+        )
+
     def write(self, folder):
         """Writes the grammar with its n-grams, and returns its path."""
         for name, text in grammar_files(self.grammar).items():
