@@ -14,7 +14,7 @@ from hsearch.network.scope import name_of
 from hsearch.network.stack import Tier
 from hsearch.network.vocabulary import Vocabulary
 
-_MOST_ARCS_COPIED = 400
+_MOST_ARCS_COPIED = 120
 _MOST_ARCS_REPEATED = 20_000
 
 
