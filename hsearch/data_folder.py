@@ -33,6 +33,17 @@ def read_recordings(table: Path) -> list[tuple[str, Path | InputError]]:
     return recordings
 
 
+def read_speakers(folder: Path) -> dict[str, str]:
+    """Each utterance's speaker, from the folder's `utt2spk`; none if it has no such file."""
+    table, speakers = folder / "utt2spk", {}
+    for number, line in read_lines(table) if table.exists() else ():
+        name, speaker = split_id(line)
+        if not speaker:
+            raise InputError(f"{table}:{number}: expected an id, white space and the name of a speaker")
+        speakers[name] = speaker
+    return speakers
+
+
 def _locate(entry: str, folder: Path, place: str) -> Path | InputError:
     if not entry:
         return InputError(f"{place}: expected an id, white space and the path of an audio file")

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "frontend/prediction.h"
 #include "frontend/spectrum.h"
 #include "simd/functions.h"
 
@@ -112,6 +113,20 @@ static void remove_noise(const hs_frontend_tables *tables, hs_mfcc_workspace *wo
         store(work->energies + at, load(work->energies + at) * load(smoothed + at));
 }
 
+/* Perceptual linear prediction fits an all-pole model to loudness, which is the cube root of energy. */
+static void predict(const hs_frontend_tables *tables, float *log_energies, int width, int frame_count,
+                    float *cepstra) {
+    const hs_frontend_settings *settings = &tables->settings;
+    int lag_count = settings->prediction_order + 1;
+    float lags[HS_MFCC_BLOCK * (HS_HIGHEST_ORDER + 1)];
+    for (int at = 0; at < frame_count * width; at += LANES)
+        store(log_energies + at, exponential(load(log_energies + at) / 3));
+    multiply(log_energies, width, settings->filter_count, tables->cosine_transform, lag_count, frame_count,
+             lags);
+    for (int frame = 0; frame < frame_count; frame++)
+        hs_predicted_cepstra(tables, lags + frame * lag_count, cepstra + frame * settings->cepstrum_count);
+}
+
 static void compute_cepstra(const hs_frontend_tables *tables, hs_mfcc_workspace *work, int frame_count,
                             float *cepstra) {
     const hs_frontend_settings *settings = &tables->settings;
@@ -124,8 +139,11 @@ static void compute_cepstra(const hs_frontend_tables *tables, hs_mfcc_workspace 
     if (settings->remove_noise) remove_noise(tables, work, frame_count, width);
     for (int at = 0; at < frame_count * width; at += LANES)
         store(work->energies + at, logarithm(load(work->energies + at) + ENERGY_FLOOR));
-    multiply(work->energies, width, settings->filter_count, tables->cosine_transform,
-             settings->cepstrum_count, frame_count, cepstra);
+    if (settings->prediction_order)
+        predict(tables, work->energies, width, frame_count, cepstra);
+    else
+        multiply(work->energies, width, settings->filter_count, tables->cosine_transform,
+                 settings->cepstrum_count, frame_count, cepstra);
 }
 
 static void compute_features(const hs_frontend_tables *tables, const float *cepstra, size_t frame_count,

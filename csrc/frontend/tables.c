@@ -15,7 +15,8 @@ static bool sound(const hs_frontend_settings *settings) {
            within(settings->window_size, 1, fft_size) && within(settings->hop, 1, settings->window_size) &&
            within(settings->filter_count, 1, LARGEST_SIZE) &&
            within(settings->cepstrum_count, 1, LARGEST_SIZE) &&
-           within(settings->feature_count, 1, LARGEST_SIZE) && within(settings->reach, 0, LONGEST_REACH);
+           within(settings->feature_count, 1, LARGEST_SIZE) && within(settings->reach, 0, LONGEST_REACH) &&
+           within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
 }
 
 static const float *matrix(hs_blob *blob, const char *name, size_t input_count, size_t output_count) {
@@ -30,6 +31,7 @@ hs_status hs_frontend_tables_read(hs_frontend_tables *tables, const void *bytes,
 
     int32_t bin_count = settings->fft_size / 2, filter_count = settings->filter_count;
     int32_t cepstrum_count = settings->cepstrum_count, span = 2 * settings->reach + 1;
+    int32_t order = settings->prediction_order;
     *tables = (hs_frontend_tables){
         .settings = *settings,
         .window = hs_blob_sized_array(&blob, "window", sizeof(float), settings->fft_size),
@@ -38,7 +40,10 @@ hs_status hs_frontend_tables_read(hs_frontend_tables *tables, const void *bytes,
         .filters = hs_blob_sized_array(&blob, "filters", bin_count * sizeof(float), filter_count),
         .filter_bins = hs_blob_sized_array(&blob, "filter_bins", sizeof(hs_bin_range), filter_count),
         .gain_smoothing = matrix(&blob, "gain_smoothing", filter_count, filter_count),
-        .cosine_transform = matrix(&blob, "cosine_transform", filter_count, cepstrum_count),
+        .cosine_transform =
+            matrix(&blob, "cosine_transform", filter_count, order ? order + 1 : cepstrum_count),
+        .prediction_lifter =
+            order ? hs_blob_sized_array(&blob, "prediction_lifter", sizeof(float), cepstrum_count) : NULL,
         .initial_mean = hs_blob_sized_array(&blob, "initial_mean", sizeof(float), cepstrum_count),
         .projection = matrix(&blob, "projection", span * cepstrum_count, settings->feature_count),
     };

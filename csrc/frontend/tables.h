@@ -5,11 +5,14 @@
 
 #include "hsearch.h"
 
+enum { HS_HIGHEST_ORDER = 32 };
+
 typedef struct {
     int32_t window_size, hop, fft_size; /* in samples */
     int32_t filter_count, cepstrum_count, feature_count;
     int32_t reach; /* how many frames on each side a frame's features depend on */
     int32_t dither, remove_dc, remove_noise, normalize_variance;
+    int32_t prediction_order; /* of perceptual linear prediction; 0 for mel cepstra */
     float preemphasis;
 } hs_frontend_settings;
 
@@ -29,7 +32,8 @@ typedef struct {
     const float *filters;            /* [filter][fft_size / 2] */
     const hs_bin_range *filter_bins; /* [filter], where it is not zero */
     const float *gain_smoothing;     /* matrix from filters to filters */
-    const float *cosine_transform;   /* matrix from filters to cepstra */
+    const float *cosine_transform;   /* matrix from filters to cepstra, or to the lags of prediction */
+    const float *prediction_lifter;  /* [cepstrum], with prediction only */
     const float *initial_mean;       /* [cepstrum] */
     const float *projection;         /* matrix from the cepstra of 2 * reach + 1 frames to features */
 } hs_frontend_tables;

@@ -3,6 +3,7 @@
 #include "base/blob.h"
 #include "base/error.h"
 #include "scorers/gmm_kernels.h"
+#include "scorers/mixtures.h"
 
 enum { MOST_DENSITIES = 4096, MOST_FEATURES = 1 << 16 };
 
@@ -82,6 +83,7 @@ static void release(void *payload) {
 
 hs_status hs_gmm_scorer_init(const void *blob, size_t size, bool exact, hs_simd simd, hs_scorer *scorer,
                              hs_error *error) {
+    if (hs_holds_mixtures(blob, size)) return hs_mixtures_scorer_init(blob, size, simd, scorer, error);
     hs_gmm tables = {.exact = exact};
     hs_status status = hs_simd_resolve(&simd, error);
     if (status == HS_OK) status = read_tables(&tables, blob, size, error);

@@ -114,6 +114,16 @@ INLINE float highest_lane(floats values) {
 #endif
 }
 
+INLINE float sum_of_lanes(floats values) {
+#if LANES == 16
+    return _mm512_reduce_add_ps(values);
+#else
+    float sum = values[0];
+    UNROLLED for (int lane = 1; lane < LANES; lane++) sum += values[lane];
+    return sum;
+#endif
+}
+
 /* Puts the lesser of each pair of lanes in `low` and the greater in `high`. */
 INLINE void order(ints *low, ints *high) {
     ints a = *low, b = *high;

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import check, console, decode, draw, ngram, rescore, score
+from hsearch.cli import check, console, decode, draw, ngram, rescore, score, train
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
@@ -16,7 +16,7 @@ COMMANDS = {
     "draw": draw,
     "ngram": ngram,
     "rescore": rescore,
-    "score": score,
+    "score": score, "train": train,
 }
 
 

@@ -34,6 +34,7 @@ class FrontEnd:
                 f"a projection must be features × an odd span × {settings.cepstrum_count} cepstra"
             )
         self.settings = settings
+        self.projection = projection
         self.rate = settings.rate
         self.frame_rate = settings.rate / settings.hop
         self.feature_count = len(projection)

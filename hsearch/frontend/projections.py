@@ -33,6 +33,18 @@ def four_streams(cepstrum_count: int) -> Array:
     return np.concatenate([static[1:], delta[1:], long_delta[1:], *power, acceleration[1:]])
 
 
+def spliced(cepstrum_count: int, reach: int) -> Array:
+    """The cepstra of a frame and of `reach` frames on each side, in the order of time."""
+    return np.concatenate(_differences(cepstrum_count, [{offset: 1} for offset in range(-reach, reach + 1)]))
+
+
+def chained(projection: Array, *matrices: Array) -> Array:
+    """A projection followed by transforms, each [output][input]."""
+    for matrix in matrices:
+        projection = np.tensordot(matrix, projection, axes=1)
+    return projection
+
+
 def _differences(cepstrum_count: int, kinds: list[dict[int, int]]) -> list[Array]:
     reach = max(abs(offset) for weights in kinds for offset in weights)
     taps = [np.array([weights.get(offset, 0) for offset in range(-reach, reach + 1)]) for weights in kinds]

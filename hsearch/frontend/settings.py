@@ -6,6 +6,8 @@ from typing import Literal
 
 from hsearch.errors import ModelError
 
+_HIGHEST_ORDER = 32
+
 
 @dataclass(frozen=True, kw_only=True)
 class MfccSettings:
@@ -26,9 +28,11 @@ class MfccSettings:
     unit_area: bool = True
     double_bandwidth: bool = False
     remove_noise: bool = False
+    warp: float = 1.0  # of the filters' frequencies, for the vocal tract's length: above 1 for a short one
 
     cepstrum_count: int = 13
     transform: Literal["legacy", "dct", "htk"] = "legacy"
+    prediction_order: int = 0  # above 0, perceptual linear prediction of this order replaces the transform
     lifter: int = 0
     log_energy: bool = False  # the log energy of the windowed frame replaces coefficient 0
 
@@ -53,6 +57,12 @@ class MfccSettings:
             0 < self.cepstrum_count <= self.filter_count <= self.padded_size // 2,
             "there must be no more cepstra than filters, and no more filters than bins",
         )
+        _require(0.5 <= self.warp <= 2, "the warp must lie between 0.5 and 2")
+        _require(
+            0 <= self.prediction_order < min(self.filter_count, _HIGHEST_ORDER + 1),
+            f"the order of prediction must be below the number of filters, and at most {_HIGHEST_ORDER}",
+        )
+        _require(not (self.prediction_order and self.log_energy), "linear prediction has no log energy")
         _require(self.transform in ("legacy", "dct", "htk"), f"there is no transform '{self.transform}'")
         _require(
             self.normalization in ("utterance", "running", "none"),

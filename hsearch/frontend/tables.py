@@ -7,11 +7,14 @@ from hsearch.frontend.settings import MfccSettings
 from hsearch.simd import MAX_LANES
 
 _GAIN_SMOOTHING_REACH = 4
+_WARP_KNEE = 0.85
 
 
 def make_tables(settings: MfccSettings, projection: Array) -> Blob:
     size = settings.padded_size
     filters, smoothing, transform = _mel_filters(settings), _gain_smoothing(settings), _cosines(settings)
+    if settings.prediction_order:
+        filters, transform = filters * _equal_loudness(settings), _autocorrelation(settings)
     if settings.log_energy:  # by Parseval's theorem, one more filter, and a flat one
         filters = np.vstack([filters, np.r_[1, np.full(size // 2 - 1, 2)] / size])
         smoothing, transform = np.pad(smoothing, (0, 1)), np.pad(transform, [(0, 1), (0, 0)])
@@ -20,12 +23,13 @@ def make_tables(settings: MfccSettings, projection: Array) -> Blob:
 
     feature_count, span, cepstrum_count = projection.shape
     sizes = (settings.window_size, settings.hop, size, len(filters), cepstrum_count, feature_count, span // 2)
+    prediction = {"prediction_lifter": _lifter(settings).astype("f4")} if settings.prediction_order else {}
     switches = (settings.dither, settings.remove_dc, settings.remove_noise, settings.normalize_variance)
     used = filters > 0
     bins = np.column_stack([used.argmax(axis=1), size // 2 - used[:, ::-1].argmax(axis=1)])
     return pack(
         {
-            "frontend": np.array([(sizes, switches, settings.preemphasis)], "7i4, 4i4, f4"),
+            "frontend": np.array([(sizes, switches, settings.prediction_order, settings.preemphasis)], "7i4, 4i4, i4, f4"),
             "window": np.pad(np.hamming(settings.window_size), (0, size - settings.window_size)).astype("f4"),
             "twiddles": np.exp(-2j * np.pi * np.arange(size) / size).astype(np.complex64),
             "bit_reversal": np.arange(size // 2, dtype="i4").reshape([2] * (size.bit_length() - 2)).T.ravel(),
@@ -35,6 +39,7 @@ def make_tables(settings: MfccSettings, projection: Array) -> Blob:
             "cosine_transform": _matrix(transform),
             "initial_mean": np.array((*settings.initial_mean, *[0] * cepstrum_count)[:cepstrum_count], "f4"),
             "projection": _matrix(projection.reshape(feature_count, -1).T),
+            **prediction,
         }
     )
 
@@ -43,17 +48,26 @@ def _matrix(values: Array) -> Array:
     return np.pad(values, [(0, 0), (0, -values.shape[1] % MAX_LANES)]).astype(np.float32)
 
 
-def _mel_filters(settings: MfccSettings) -> Array:
-    """Triangles as [filter][bin]."""
+def _corners(settings: MfccSettings) -> list[Array]:
+    """The frequencies of each filter's left corner, centre and right corner, as columns."""
     count, half_width = settings.filter_count, 2 if settings.double_bandwidth else 1
     lowest, highest = np.log1p(np.array([settings.lowest_frequency, settings.highest_frequency]) / 700)
     steps = np.arange(1 - half_width, count + 1 + half_width) / (count + 1)
     corners = 700 * np.expm1(lowest + (highest - lowest) * steps)[:, None]
+    if settings.warp != 1:  # linear up to a knee, and from there to the same highest frequency
+        top = settings.highest_frequency
+        knee = _WARP_KNEE * top / max(settings.warp, 1)
+        corners = np.interp(corners, [0, knee, top, 2 * top], [0, knee * settings.warp, top, 2 * top])
     bin_width = settings.rate / settings.padded_size
     if settings.round_filters:
         corners = np.floor(corners / bin_width + 0.5) * bin_width
-    left, centre, right = (corners[side * half_width :][:count] for side in range(3))
+    return [corners[side * half_width :][:count] for side in range(3)]
 
+
+def _mel_filters(settings: MfccSettings) -> Array:
+    """Triangles as [filter][bin]."""
+    left, centre, right = _corners(settings)
+    bin_width = settings.rate / settings.padded_size
     frequencies = np.arange(settings.padded_size // 2) * bin_width
     tiny = bin_width * 1e-9  # rounding can merge corners; such a side is then a step
     rising = 1 - (centre - frequencies) / np.maximum(centre - left, tiny)
@@ -78,6 +92,22 @@ def _cosines(settings: MfccSettings) -> Array:
         cosines[0] /= 2
     if settings.transform == "dct":
         cosines[:, 0] /= np.sqrt(2)
-    if settings.lifter > 0:
-        cosines *= 1 + settings.lifter // 2 * np.sin(np.pi * orders / settings.lifter)
-    return np.asarray(cosines)
+    return np.asarray(cosines * _lifter(settings))
+
+
+def _lifter(settings: MfccSettings) -> Array:
+    orders, lifter = np.arange(settings.cepstrum_count), max(settings.lifter, 1)
+    return np.asarray(1 + lifter // 2 * np.sin(np.pi * orders / lifter))
+
+
+def _equal_loudness(settings: MfccSettings) -> Array:
+    """Hermansky's curve of the ear's sensitivity, at each filter's centre."""
+    squares = (2 * np.pi * _corners(settings)[1]) ** 2
+    return np.asarray((squares + 56.8e6) * squares**2 / ((squares + 6.3e6) ** 2 * (squares + 0.38e9)))
+
+
+def _autocorrelation(settings: MfccSettings) -> Array:
+    """The inverse Fourier transform of the filters as a power spectrum, as [filter][lag]."""
+    count = settings.filter_count
+    lags = np.arange(settings.prediction_order + 1)
+    return np.asarray(np.cos(np.pi * np.outer(np.arange(count) + 0.5, lags) / count) / count)

@@ -7,6 +7,7 @@ from hsearch.errors import ModelError
 from hsearch.files import read_text
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
+from hsearch.models.folder import is_model_folder, load_folder
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.levels import load_sphinx_model, read_contexts
@@ -17,7 +18,7 @@ GrammarSource = Grammar | str | os.PathLike[str]
 
 
 def load_model(source: ModelSource) -> Model:
-    """`source` is `en-us`, a Sphinx model folder, `scores:LABELS`, or a Model already."""
+    """`source` is `en-us`, an hsearch or Sphinx model folder, `scores:LABELS`, or a Model already."""
     if isinstance(source, Model):
         return source
     if source == "en-us":
@@ -26,8 +27,8 @@ def load_model(source: ModelSource) -> Model:
         path = Path(source.removeprefix("scores:")).expanduser()
         return Model(labels=filter(None, map(str.strip, read_text(path, ModelError).split("\n"))))
     if not Path(source).is_dir():
-        raise ModelError(f"there is no model '{source}': give en-us, a Sphinx model folder, or scores:LABELS")
-    return load_sphinx_model(Path(source))
+        raise ModelError(f"there is no model '{source}': give en-us, an hsearch or Sphinx model folder, or scores:LABELS")
+    return load_folder(Path(source)) if is_model_folder(Path(source)) else load_sphinx_model(Path(source))
 
 
 def load_stack(grammar: GrammarSource, model: Model | None) -> Stack:

@@ -8,6 +8,7 @@ from hsearch.grammar.syntax import ClassName, Neighbour, Rule, Self, Symbol, Wei
 from hsearch.network.decisions import Test
 from hsearch.network.records import Ask
 from hsearch.network.stack import Stack, Tier
+from hsearch.network.trees import questions
 from hsearch.network.vocabulary import Vocabulary
 
 AnyRule = Rule | WeightRule
@@ -98,7 +99,10 @@ def plan_windows(stack: Stack, searched_count: int) -> list[Window]:
         if layer is not stack.layers[-1] and layer.settings.keys() & {"beam", "max_active"}:
             carry_borders(level, searched_count - 1, for_positions=False)
         for tier in layer.tiers:
-            if tier.tables:
+            places = {question.about for tree in tier.trees.values() for question in questions(tree)}
+            offsets = [place for place in places if isinstance(place, int)]
+            windows[level].widen(-min(offsets, default=0), max(offsets, default=0))
+            if tier.tables or len(offsets) < len(places):
                 carry_borders(level - word_distance(stack, level), level, for_positions=True)
             rules: list[AnyRule] = [*tier.source.rules, *tier.source.weight_rules]
             for rule in rules:

@@ -12,6 +12,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.network.bulk import ContextTable
+from hsearch.network.forests import Forest
 from hsearch.network.records import LEAF, QUESTION, Ask, Column, records
 
 
@@ -77,6 +78,18 @@ class Diagram:
             within_word = np.repeat(decisions[..., :1], word_distance, -1)
             decisions = self._ask_all(Ask.CLOSES, offset, within_word, decisions[..., 1])
         return self.by_head(heads, decisions, otherwise)
+
+    def tied_states(self, forest: Forest, first_subgraph: int) -> int:
+        """The forest's combinations of leaves are the subgraphs from `first_subgraph` on."""
+        decisions: list[int] = []
+
+        def decision(node: int) -> int:
+            return decisions[node] if node >= 0 else node - first_subgraph
+
+        for ask, offset, row, otherwise in forest.nodes:
+            decided = np.array([decision(node) for node in row], np.int32)
+            decisions.append(int(self._ask_all(ask, offset, decided, decision(otherwise))))
+        return decision(forest.root)
 
     def arrays(self) -> dict[str, Array]:
         return {

@@ -45,7 +45,7 @@ class Hmms:
         self._shapes = Column(SHAPE)
 
     def add(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
-        moves, stays = _transitions(automaton)
+        moves, stays = transitions(automaton)
         chains = _chains(automaton, moves)
         graph = Automaton(arcs=[[] for _ in range(len(chains) + 1)])
         number_of = {chain[0]: number for number, chain in enumerate(chains, 1)}
@@ -115,7 +115,7 @@ class Hmms:
         return self._hmms.extend(hmms) + np.arange(count)
 
 
-def _transitions(automaton: Automaton) -> tuple[dict[_State, dict[_State, float]], dict[_State, float]]:
+def transitions(automaton: Automaton) -> tuple[dict[_State, dict[_State, float]], dict[_State, float]]:
     """The weights from each state to others, and those of the self-loops."""
     moves: dict[_State, dict[_State, float]] = {}
     stays = {}

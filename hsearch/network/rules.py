@@ -14,10 +14,12 @@ from hsearch.network.automaton import SELF, Automaton
 from hsearch.network.bulk import ContextTable, Lexicon
 from hsearch.network.contexts import AnyRule, rank, tests_of, warn_of_unknown_members, word_distance
 from hsearch.network.decisions import Case, Diagram, Test
+from hsearch.network.forests import Forest
 from hsearch.network.hmms import Hmms
 from hsearch.network.records import FILLER, LEAF, NO_RULE
 from hsearch.network.stack import Stack, Tier
 from hsearch.network.subgraphs import Subgraphs
+from hsearch.network.trees import Tree, leaves
 from hsearch.network.vocabulary import Vocabulary, heads_of
 
 
@@ -87,7 +89,40 @@ class LevelRules:
         for lexicon in reversed(tier.lexicons):
             assert isinstance(below, Subgraphs)
             self._add_lexicon(lexicon, tier, below)
-        self._add_rules([rule for rule in rules if rank(rule) != catch_all], tier, below)
+        tied = [rule for rule in rules if self._has_trees(rule, tier)]
+        if tied:
+            self._add_trees(tied, tier, below)
+        self._add_rules([rule for rule in rules if rank(rule) != catch_all and rule not in tied], tier, below)
+
+    def _has_trees(self, rule: Rule, tier: Tier) -> bool:
+        if not tier.trees or rank(rule) != (0, 0, False) or rule.context.position:
+            return False
+        return not tier.scope.has_self(rule) and any(self._tree_states(rule, tier))
+
+    def _tree_states(self, rule: Rule, tier: Tier) -> dict[str, Tree]:
+        symbols = self._automata[rule].symbols()
+        return {tier.prefix + name: tree for name, tree in tier.trees.items() if tier.prefix + name in symbols}
+
+    def _add_trees(self, rules: list[Rule], tier: Tier, below: Subgraphs | Hmms) -> None:
+        """Each rule becomes a subgraph for each combination of leaves that some context leads to."""
+        known = {leaf for tree in tier.trees.values() for leaf in leaves(tree)}
+        if unknown := sorted(leaf for leaf in known if below.vocabulary.find(tier.prefix + leaf) < 0):
+            message = f"a tree leads to '{unknown[0]}', which is no symbol of the level below"
+            raise GrammarError(message, tier.source.contexts[0].place)
+        distance = word_distance(self._stack, self._level)
+        heads, decisions = self._vocabulary.find_all([str(rule.head) for rule in rules]), []
+        for head, rule in zip(heads, rules, strict=True):
+            trees = self._tree_states(rule, tier)
+            untied = tuple(state.removeprefix(tier.prefix) for state in trees)
+            forest = Forest(tuple(trees.values()), untied, self._vocabulary.find, distance)
+            blanks = {
+                state: below.vocabulary.find_all([tier.prefix + leaf for leaf in column])
+                for state, column in zip(trees, zip(*forest.combinations, strict=True), strict=True)
+            }
+            self.context_free[head] = below.add(self._automata[rule], blanks, len(forest.combinations))
+            decisions.append(self._diagram.tied_states(forest, self.context_free[head]))
+        self.rules = self._diagram.by_head(heads, np.array(decisions), self.rules)
+        self._vocabulary.has_rule[heads] = True
 
     def _add_rules(self, rules: list[Rule], tier: Tier, below: Subgraphs | Hmms) -> None:
         cases = []

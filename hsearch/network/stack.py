@@ -8,6 +8,7 @@ from hsearch.errors import GrammarError
 from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax
 from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
 from hsearch.network.scope import Scope
+from hsearch.network.trees import TREES_SUFFIX, Tree, read_trees
 
 HIDDEN = "\x01"
 """Starts the name of a symbol that only carries one of the model's through a level put in between."""
@@ -36,6 +37,7 @@ class Tier:
     prefix: str = ""
     lexicons: list[Lexicon] = field(default_factory=list)
     tables: list[ContextTable] = field(default_factory=list)
+    trees: dict[str, Tree] = field(default_factory=dict)
 
     def bulk_symbols(self) -> list[list[str]]:
         return [lexicon.words for lexicon in self.lexicons] + [table.symbols for table in self.tables]
@@ -110,12 +112,14 @@ def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
 def make_tier(level: Level, syntax: Syntax, foundation: Foundation) -> Tier:
     definitions: dict[str, Expression | None] = {f"${name}": body for name, body in syntax.lists.items()}
     definitions |= {f"<{name}>": body for name, body in (syntax.outer.helpers | level.helpers).items()}
+    tree_files = [file for file in level.contexts if file.path.suffix == TREES_SUFFIX]
     return Tier(
         level,
         Scope((rule.body for rule in level.rules), definitions),
         syntax.outer.classes | level.classes,
         lexicons=[load_lexicon(file.path) for file in level.lexicons],
-        tables=[foundation.read_contexts(file.path) for file in level.contexts],
+        tables=[foundation.read_contexts(file.path) for file in level.contexts if file not in tree_files],
+        trees={state: tree for file in tree_files for state, tree in read_trees(file.path).items()},
     )
 
 

@@ -12,6 +12,7 @@ from hsearch.errors import GrammarError, HsearchWarning, suggest
 from hsearch.grammar.syntax import Rule, Symbol, WeightRule
 from hsearch.grammar.words import fold
 from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
+from hsearch.network.trees import leaves
 
 _MOST_LISTED = 200
 
@@ -172,6 +173,8 @@ def _bulk_units(tier: Tier) -> Iterator[str]:
         yield from lexicon.units
     for table in tier.tables:
         yield from map(str, range(table.outputs.max() + 1))
+    for tree in tier.trees.values():
+        yield from leaves(tree)
 
 
 def _named_in(layer: Layer) -> Iterator[Symbol]:

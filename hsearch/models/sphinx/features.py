@@ -8,7 +8,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import four_streams, statics, with_accelerations
+from hsearch.frontend.projections import chained, four_streams, statics, with_accelerations
 from hsearch.frontend.settings import MfccSettings
 from hsearch.models.sphinx.parameters import read_feature_transform
 from hsearch.models.sphinx.reader import reading, require
@@ -80,7 +80,7 @@ def _projection(options: dict[str, str], cepstrum_count: int, transform_path: Pa
     if transform_path.exists():
         transform = read_feature_transform(transform_path)[: int(options.get("-ldadim", 0)) or None]
         require(transform.shape[1] == len(projection), f"its features do not fit {transform_path.name}")
-        projection = np.tensordot(transform, projection, axes=1)
+        projection = chained(projection, transform)
     if "-svspec" in options:
         spans = [item.split("-") for item in options["-svspec"].replace("/", ",").split(",")]
         inside = all(int(span[0]) <= int(span[-1]) < len(projection) for span in spans)

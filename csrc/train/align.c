@@ -1,0 +1,196 @@
+/* Forward-backward and Viterbi, on probabilities rather than their logs, so that a sum is one addition. */
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "train/trellis.h"
+
+#define WIDEST_BEAM 600.f
+#define LEAST_SHARE 1e-4
+
+typedef struct {
+    hs_trellis *trellis;
+    const hs_state_graph *graph;
+    hs_mixtures *mixtures;
+    const float *frames;
+    int32_t frame_count, width;
+    hs_trellis_options options;
+} pass;
+
+/* Mixtures score a block of frames for an output when the beam first needs it. */
+static float frame_score(const pass *job, int32_t frame, int32_t output) {
+    if (!job->mixtures) return job->frames[(size_t)frame * job->width + output];
+    hs_scored_output *scored = &job->trellis->scored.items[output];
+    if (scored->block != frame / HS_MIXTURE_BLOCK) {
+        scored->block = frame / HS_MIXTURE_BLOCK;
+        job->mixtures->kernels->score(job->mixtures, output, scored->scores);
+    }
+    return scored->scores[frame % HS_MIXTURE_BLOCK];
+}
+
+/* The cells from `first` on are the new frame's. There is room for one for each state. */
+static inline void arrive(const pass *job, int32_t first, int32_t source, double amount, int32_t state) {
+    hs_trellis *trellis = job->trellis;
+    int32_t index = trellis->cell_of_state.items[state];
+    if (index < first || index >= trellis->cells.count || trellis->cells.items[index].state != state) {
+        trellis->cell_of_state.items[state] = trellis->cells.count;
+        trellis->cells.items[trellis->cells.count++] = (hs_cell){amount, 0, state, source};
+        return;
+    }
+    hs_cell *cell = &trellis->cells.items[index];
+    if (!job->options.viterbi)
+        cell->forward += amount;
+    else if (amount > cell->forward)
+        *cell = (hs_cell){amount, 0, state, source};
+}
+
+static void take_transitions(const pass *job, int32_t first_source, int32_t first) {
+    hs_reserve(&job->trellis->escape, &job->trellis->cells, job->graph->state_count);
+    for (int32_t source = first_source; source < first; source++) {
+        hs_cell cell = job->trellis->cells.items[source];
+        const hs_state *state = &job->graph->states[cell.state];
+        if (state->stay > 0) arrive(job, first, source, cell.forward * state->stay, cell.state);
+        for (int32_t index = 0; index < state->transition_count; index++) {
+            hs_transition transition = job->graph->transitions[state->first_transition + index];
+            arrive(job, first, source, cell.forward * transition.weight, transition.target);
+        }
+    }
+}
+
+/* Weighs the new cells by the frame, and prunes them. Returns the log of what it scaled them down by. */
+static double hear(const pass *job, int32_t frame, int32_t first, double floor) {
+    hs_cell *cells = job->trellis->cells.items;
+    int32_t end = job->trellis->cells.count, kept = first;
+    double best_score = -INFINITY, best = 0;
+    for (hs_cell *cell = cells + first; cell < cells + end; cell++) {
+        cell->gain =
+            job->options.acoustic_scale * frame_score(job, frame, job->graph->states[cell->state].output);
+        if (!(cell->gain < INFINITY))
+            hs_raise(&job->trellis->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+        best_score = HS_MAX(best_score, cell->gain);
+    }
+    for (hs_cell *cell = cells + first; cell < cells + end; cell++) {
+        cell->gain = exp(cell->gain - best_score);
+        cell->forward *= cell->gain;
+        best = cell->forward > best ? cell->forward : best;
+    }
+    double scale = 1 / best;
+    if (!isfinite(scale)) return -INFINITY;
+    for (int32_t index = first; index < end; index++) {
+        hs_cell cell = cells[index];
+        cells[kept] = (hs_cell){cell.forward * scale, cell.gain * scale, cell.state, cell.best_source};
+        kept += cells[kept].forward >= floor;
+    }
+    job->trellis->cells.count = kept;
+    return best_score + log(best);
+}
+
+/* Returns the log of the scale of the last frame's cells. */
+static double go_forward(const pass *job) {
+    hs_trellis *trellis = job->trellis;
+    double score = 0, floor = exp(-HS_MIN(job->options.beam, WIDEST_BEAM));
+    *hs_push(&trellis->escape, &trellis->cells) = (hs_cell){.forward = 1};
+    for (int32_t frame = 0, previous = 0; frame < job->frame_count && score > -INFINITY; frame++) {
+        if (job->mixtures && frame % HS_MIXTURE_BLOCK == 0)
+            hs_mixtures_load_block(job->mixtures, job->frames + (size_t)frame * job->width,
+                                   HS_MIN(job->frame_count - frame, HS_MIXTURE_BLOCK));
+        int32_t first = trellis->first_cell.items[frame] = trellis->cells.count;
+        take_transitions(job, previous, first);
+        score += hear(job, frame, first, floor);
+        previous = first;
+    }
+    trellis->first_cell.items[job->frame_count] = trellis->cells.count;
+    return score;
+}
+
+static void occupy(const pass *job, int32_t frame, int32_t state, double share, double staying) {
+    *hs_push(&job->trellis->escape, &job->trellis->occupancies) =
+        (hs_occupancy){frame, job->graph->states[state].output, (float)share, (float)staying};
+}
+
+static void trace_back(const pass *job, int32_t last_cell) {
+    const hs_cell *cells = job->trellis->cells.items, *cell = cells + last_cell;
+    for (int32_t frame = job->frame_count - 1, next_state = 0; frame >= 0; frame--) {
+        occupy(job, frame, cell->state, 1, cell->state == next_state);
+        next_state = cell->state;
+        cell = cells + cell->best_source;
+    }
+}
+
+/* `later` holds, for the next frame's cells, the backward probability times the gain; it is 0 elsewhere. */
+static void go_backward(const pass *job, double total) {
+    hs_trellis *trellis = job->trellis;
+    const hs_cell *cells = trellis->cells.items;
+    const int32_t *first_cell = trellis->first_cell.items;
+    hs_resize(&trellis->escape, &trellis->backward, 2 * (int64_t)job->graph->state_count);
+    memset(trellis->backward.items, 0, hs_bytes(&trellis->backward));
+    for (int32_t frame = job->frame_count - 1; frame >= 0; frame--) {
+        double *now = trellis->backward.items + frame % 2 * job->graph->state_count;
+        double *later = trellis->backward.items + (frame + 1) % 2 * job->graph->state_count;
+        bool is_last = frame == job->frame_count - 1;
+        for (const hs_cell *cell = cells + first_cell[frame]; cell < cells + first_cell[frame + 1]; cell++) {
+            const hs_state *state = &job->graph->states[cell->state];
+            double staying = state->stay * later[cell->state];
+            double backward = is_last ? state->end / total : staying;
+            for (int32_t index = 0; index < state->transition_count; index++) {
+                hs_transition transition = job->graph->transitions[state->first_transition + index];
+                backward += transition.weight * later[transition.target];
+            }
+            double share = cell->forward * backward;
+            if (share >= LEAST_SHARE) occupy(job, frame, cell->state, share, cell->forward * staying);
+            /* What is left out here would soon be subnormal, and slow. */
+            now[cell->state] = share < LEAST_SHARE * 1e-12 ? 0 : backward * cell->gain;
+        }
+        for (int32_t index = first_cell[frame + 1]; !is_last && index < first_cell[frame + 2]; index++)
+            later[cells[index].state] = 0;
+    }
+}
+
+static double align(const pass *job) {
+    hs_trellis *trellis = job->trellis;
+    hs_resize(&trellis->escape, &trellis->first_cell, (int64_t)job->frame_count + 1);
+    hs_resize(&trellis->escape, &trellis->cell_of_state, job->graph->state_count);
+    memset(trellis->cell_of_state.items, 0, hs_bytes(&trellis->cell_of_state));
+    hs_resize(&trellis->escape, &trellis->scored, job->mixtures ? job->mixtures->output_count : 0);
+    for (int32_t output = 0; output < trellis->scored.count; output++)
+        trellis->scored.items[output].block = -1;
+    trellis->cells.count = trellis->occupancies.count = 0;
+
+    double score = go_forward(job), total = 0, best = 0;
+    if (score == -INFINITY) return score;
+    int32_t best_cell = 0;
+    for (int32_t index = trellis->first_cell.items[job->frame_count - 1]; index < trellis->cells.count;
+         index++) {
+        hs_cell cell = trellis->cells.items[index];
+        double ending = cell.forward * job->graph->states[cell.state].end;
+        total += ending;
+        if (ending > best) best = ending, best_cell = index;
+    }
+    if (total == 0) return -INFINITY;
+    if (job->options.viterbi)
+        trace_back(job, best_cell);
+    else
+        go_backward(job, total);
+    return score + log(job->options.viterbi ? best : total);
+}
+
+static bool fits(const pass *job) {
+    int32_t output_count = job->mixtures ? job->mixtures->output_count : job->width;
+    for (int32_t state = 0; state < job->graph->state_count; state++)
+        if (job->graph->states[state].output >= output_count) return false;
+    return job->frame_count > 0 && (!job->mixtures || job->width == job->mixtures->feature_count);
+}
+
+hs_status hs_trellis_align(hs_trellis *trellis, const hs_state_graph *graph, hs_mixtures *mixtures,
+                           const float *frames, int32_t frame_count, int32_t width,
+                           const hs_trellis_options *options, hs_alignment *alignment, hs_error *error) {
+    const pass job = {trellis, graph, mixtures, frames, frame_count, width, *options};
+    if (!(options->beam > 0 && options->acoustic_scale > 0))
+        return hs_fail(error, HS_ERROR_ARGUMENT, "the beam and the acoustic scale must be above 0");
+    if (!fits(&job)) return hs_fail(error, HS_ERROR_ARGUMENT, "the frames are none, or do not fit the model");
+    trellis->escape.error = error;
+    if (setjmp(trellis->escape.jump)) return trellis->escape.status;
+    double score = align(&job);
+    *alignment = (hs_alignment){score, trellis->occupancies.items, trellis->occupancies.count};
+    return HS_OK;
+}

@@ -1,0 +1,170 @@
+"""hsearch's own model folders, which `train` and `adapt` write. docs/training.md lists their files."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import ModelError
+from hsearch.files import cached, read_text, write_atomically
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.settings import MfccSettings
+from hsearch.grammar.grammar import Grammar
+from hsearch.grammar.syntax import Level
+from hsearch.models.model import Model
+from hsearch.models.sphinx.acoustics import en_us_folder, read_mixtures
+from hsearch.models.sphinx.levels import load_sphinx_model
+from hsearch.scorers.gaussians import Gaussians
+from hsearch.scorers.gmm import GmmScorer
+from hsearch.scorers.gmm_tables import Mixtures, make_tables
+
+FORMAT = 1
+SETTINGS, PROJECTION, LABELS = "model.json", "projection.npy", "labels.txt"
+MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES = "mixtures.npz", "speaker_mixtures.npz", "adapted_mixtures.npz"
+LEVELS, UPPER_LEVELS, LEXICON, TREES = "levels.hsg", "upper.hsg", "words.dict", "states.trees"
+HISTORY = "training.tsv"
+TEXTS = (LEVELS, UPPER_LEVELS, LEXICON, TREES, LABELS)
+_OWN_FILES = (SETTINGS, PROJECTION, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, *TEXTS)
+
+
+class TrainedModel(Model):
+    """`folder` holds the files that its levels name.
+
+    After speaker-adaptive training, `speaker_gaussians` are for features that have been fitted to their
+    speaker, by a warp too if `warps_speakers`; `gaussians` serve the first pass.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        levels: list[Level],
+        labels: list[str],
+        front_end: FrontEnd,
+        gaussians: Gaussians,
+        speaker_gaussians: Gaussians | None = None,
+        warps_speakers: bool = False,
+    ) -> None:
+        super().__init__(GmmScorer(gaussians.blob()), labels, front_end=front_end, levels=levels)
+        for own in filter(None, (gaussians, speaker_gaussians)):
+            if (len(own.sizes), own.means.shape[1]) != (len(labels), front_end.feature_count):
+                raise ModelError("the mixtures do not fit the labels and the projection")
+        self.folder = folder
+        self.gaussians, self.speaker_gaussians = gaussians, speaker_gaussians
+        self.warps_speakers = warps_speakers
+
+
+def is_model_folder(folder: Path) -> bool:
+    return (folder / SETTINGS).is_file()
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    try:
+        settings = json.loads(read_text(folder / SETTINGS, ModelError))
+    except ValueError as error:
+        raise ModelError(f"{folder / SETTINGS} is not JSON: {error}") from None
+    if not isinstance(settings, dict) or "hsearch_format" not in settings:
+        raise ModelError(f"{folder / SETTINGS} is not of an hsearch model: it has no hsearch_format")
+    if settings["hsearch_format"] != FORMAT:
+        raise ModelError(
+            f"{folder} is in format {settings['hsearch_format']}, but this hsearch reads format {FORMAT}; "
+            "upgrade hsearch, or train the model again"
+        )
+    return settings
+
+
+def load_folder(folder: Path) -> Model:
+    settings = read_settings(folder)
+    try:
+        cepstra = MfccSettings(**settings["front_end"])
+        front_end = FrontEnd(cepstra, _read_arrays(folder / PROJECTION)[""])
+        if "base" in settings:
+            return _load_adapted(folder, sphinx_folder(settings["base"]), front_end)
+        levels = Grammar.load(folder / LEVELS).syntax.levels
+        levels[-1].settings |= {name: float(value) for name, value in settings["search"].items()}
+        labels = read_text(folder / LABELS, ModelError).split()
+        names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
+        first, *second = (Gaussians(**_read_arrays(folder / name)) for name in names)
+        return TrainedModel(folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"])
+    except KeyError as error:
+        raise ModelError(f"the model {folder} is damaged: it lacks {error}") from None
+    except (ModelError, TypeError, ValueError, AttributeError, IndexError) as error:
+        raise ModelError(f"the model {folder} is damaged: {error}") from None
+
+
+def sphinx_folder(base: str) -> Path:
+    return en_us_folder() / "en-us" if base == "en-us" else Path(base)
+
+
+def adapted_mixtures(folder: Path, base: Path) -> Mixtures:
+    """The mixtures of a Sphinx model, with the means and weights that adaptation gave them."""
+    mixtures, arrays = read_mixtures(base), _read_arrays(folder / ADAPTED_MIXTURES)
+    means = [arrays[f"means_{stream}"] for stream in range(len(mixtures.means))]
+    return replace(mixtures, means=means, weights=arrays["weights"])
+
+
+def _load_adapted(folder: Path, base: Path, front_end: FrontEnd) -> Model:
+    model = load_sphinx_model(base)
+    if not (folder / ADAPTED_MIXTURES).is_file():
+        raise KeyError(ADAPTED_MIXTURES)
+    sources = [folder / ADAPTED_MIXTURES, base / "variances"]
+    model.scorer = GmmScorer(cached("adapted-gmm-1", sources, lambda: make_tables(adapted_mixtures(folder, base))))
+    model.front_end = front_end
+    return model
+
+
+def _read_arrays(path: Path) -> dict[str, Array]:
+    """The one array of a `.npy` has the empty name."""
+    try:
+        with path.open("rb") as file:
+            content = np.load(file, allow_pickle=False)
+            return {"": content} if isinstance(content, np.ndarray) else dict(content)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise ModelError(f"cannot read {path.name}: {error}") from None
+
+
+def archive(arrays: Mapping[str, Any]) -> bytes:
+    """The content of a `.npz` file."""
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def check_replaceable(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and (is_model_folder(folder) or not any(folder.iterdir()))):
+        raise ModelError(f"{folder} exists and is not an hsearch model; choose another folder")
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise ModelError(f"{folder} holds the working directory; give the model a folder of its own")
+
+
+def write_folder(folder: Path, settings: dict[str, Any], front_end: FrontEnd, files: dict[str, bytes]) -> None:
+    """The new folder is whole before it takes the place of an old one, whose foreign files it keeps."""
+    check_replaceable(folder)
+    folder = folder.resolve()
+    settings = {"hsearch_format": FORMAT, **settings, "front_end": asdict(front_end.settings)}
+    projection = io.BytesIO()
+    np.save(projection, front_end.projection)
+    files = files | {SETTINGS: f"{json.dumps(settings, indent=2)}\n".encode(), PROJECTION: projection.getvalue()}
+
+    new, old = (folder.with_name(f".{folder.name}.{os.urandom(6).hex()}.{age}") for age in ("new", "old"))
+    try:
+        if folder.exists():
+            shutil.copytree(folder, new, True, lambda parent, _: _OWN_FILES if Path(parent) == folder else ())
+        new.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_atomically(new / name, content)
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
+        for leftover in new, old:
+            shutil.rmtree(leftover, ignore_errors=True)

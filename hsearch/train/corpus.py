@@ -1,0 +1,100 @@
+"""The utterances of a data folder, and their features, which are kept on disk in shards."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.data_folder import read_recordings, read_speakers
+from hsearch.errors import InputError
+from hsearch.evaluation import read_transcripts
+from hsearch.frontend.audio import load_audio
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.settings import MfccSettings
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 150
+
+
+@dataclass(frozen=True)
+class Utterance:
+    name: str
+    audio: Path
+    speaker: str
+    text: str
+
+
+def read_utterances(folder: Path, transcribed: bool = True) -> tuple[list[Utterance], dict[str, str]]:
+    """Those that can be used, by speaker, and the others' names with the reason why not."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder; a data folder has the files wav.scp, text and utt2spk")
+    if (folder / "segments").exists():
+        raise InputError(f"{folder / 'segments'} is not supported; cut the recordings into utterances")
+    recordings = read_recordings(folder / "wav.scp")
+    texts = read_transcripts(folder / "text") if transcribed else {name: "" for name, _ in recordings}
+    speakers = read_speakers(folder)
+    utterances: dict[str, Utterance] = {}
+    skipped = dict.fromkeys(sorted(texts.keys() - dict(recordings).keys()), "wav.scp has no recording of it")
+    for name, audio in recordings:
+        if name in utterances:
+            raise InputError(f"{folder / 'wav.scp'} has '{name}' twice; each line must start with its own id")
+        if isinstance(audio, InputError):
+            skipped[name] = str(audio)
+        elif transcribed and not texts.get(name):
+            skipped[name] = "it has no transcript"
+        else:
+            utterances[name] = Utterance(name, audio, speakers.get(name, ""), " ".join(texts[name].split()))
+    return sorted(utterances.values(), key=lambda own: (own.speaker, own.name)), skipped
+
+
+def hold_out(utterances: list[Utterance], seed: int) -> tuple[list[Utterance], list[Utterance]]:
+    """Those to train on, and a tenth to tune on: whole speakers if there are enough, and no unseen word."""
+    groups = [list(own) for _, own in groupby(utterances, lambda utterance: utterance.speaker)]
+    if len(groups) < 1 / _HELD_OUT_SHARE:
+        groups = [[utterance] for utterance in utterances]
+    held: set[Utterance] = set()
+    for index in np.random.default_rng(seed).permutation(len(groups)):
+        if len(held) + len(groups[index]) / 2 < min(_HELD_OUT_SHARE * len(utterances), _MOST_HELD_OUT):
+            held.update(groups[index])
+    seen = {word for utterance in utterances if utterance not in held for word in utterance.text.split()}
+    held = {utterance for utterance in held if seen.issuperset(utterance.text.split())}
+    return [own for own in utterances if own not in held], [own for own in utterances if own in held]
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """The unit of work that an executor is given. An utterance that could not be read has no frames."""
+
+    path: Path
+    utterances: list[Utterance]
+    starts: list[int]  # each utterance's first frame, and then the end
+
+    def features(self) -> Array:
+        return np.asarray(np.load(self.path, mmap_mode="r"))
+
+    def spans(self) -> Iterator[tuple[Utterance, slice]]:
+        return zip(self.utterances, (slice(*ends) for ends in pairwise(self.starts)), strict=True)
+
+    def speaker_spans(self) -> Iterator[tuple[str, slice]]:
+        for speaker, group in groupby(self.spans(), lambda pair: pair[0].speaker):
+            spans = [span for _, span in group]
+            yield speaker, slice(spans[0].start, spans[-1].stop)
+
+
+def write_shard(
+    settings: MfccSettings, projection: Array, warps: Mapping[str, float], path: Path, utterances: list[Utterance]
+) -> tuple[Shard, dict[str, str]]:
+    """The shard, and why some of its recordings could not be read."""
+    blocks, failures = [], {}
+    for warp, group in groupby(utterances, lambda utterance: warps.get(utterance.speaker, 1.0)):
+        front_end = FrontEnd(replace(settings, warp=warp), projection)
+        for utterance in group:
+            try:
+                blocks.append(front_end.features(load_audio(utterance.audio, None, settings.rate)))
+            except InputError as error:
+                failures[utterance.name] = str(error)
+                blocks.append(np.zeros((0, len(projection)), np.float32))
+    np.save(path, np.concatenate(blocks))
+    return Shard(path, utterances, np.cumsum([0, *map(len, blocks)]).tolist()), failures

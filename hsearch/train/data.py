@@ -1,0 +1,74 @@
+"""The training data as the passes over it need it: shards of features, and each transcript's graph."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hsearch.errors import HsearchWarning, InputError
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.train.corpus import Shard, hold_out, read_utterances, write_shard
+from hsearch.train.transcripts import Transcripts
+from hsearch.train.trellis import StateGraph
+
+Outcome = TypeVar("Outcome")
+
+# Shards do not depend on the executor, and are summed in order, so neither do the results.
+_SHARD_UTTERANCES = 64
+
+
+class Data:
+    """`skipped` has the reason for each utterance that is left out. Each is also a warning."""
+
+    def __init__(self, folder: Path, work: Path, seed: int, executor: Executor | None) -> None:
+        self._folder, self._work, self._executor = folder, work, executor
+        self.skipped: dict[str, str] = {}
+        self.utterances, unusable = read_utterances(folder)
+        self.skip(unusable)
+        self.training, self.held_out = hold_out(self.utterances, seed)
+        self.training_shards: list[Shard] = []
+        self.held_out_shards: list[Shard] = []
+        self.graphs: dict[str, StateGraph] = {}
+
+    def skip(self, reasons: Mapping[str, str]) -> None:
+        for name, reason in reasons.items():
+            if name not in self.skipped:
+                self.skipped[name] = reason
+                warnings.warn(f"{name} is skipped: {reason}", HsearchWarning, stacklevel=2)
+        self.require(any(utterance.name not in self.skipped for utterance in self.utterances))
+
+    def require(self, something_is_left: bool) -> None:
+        if not something_is_left:
+            raise InputError(f"no utterance of {self._folder} is left to train on; the warnings say why")
+
+    def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
+        return self._executor.map(task, *columns) if self._executor else map(task, *columns)
+
+    def extract(self, front_end: FrontEnd, warps: Mapping[str, float]) -> None:
+        """Compute and store the features of all utterances."""
+        training, held_out = (
+            [part[first : first + _SHARD_UTTERANCES] for first in range(0, len(part), _SHARD_UTTERANCES)]
+            for part in (self.training, self.held_out)
+        )
+        paths = [self._work / f"features-{number}.npy" for number in range(len(training + held_out))]
+        task, shards = partial(write_shard, front_end.settings, front_end.projection, warps), []
+        for shard, failures in self.map(task, paths, training + held_out):
+            shards.append(shard)
+            self.skip(failures)
+        self.training_shards, self.held_out_shards = shards[: len(training)], shards[len(training) :]
+
+    def unfold(self, transcripts: Transcripts) -> None:
+        graphs: dict[str, StateGraph] = {}
+        self.graphs = {}
+        for utterance in self.utterances:
+            if utterance.text not in graphs and (unknown := transcripts.unknown_words(utterance.text)):
+                self.skip({utterance.name: f"the lexicon lacks {', '.join(unknown)}"})
+            elif utterance.name not in self.skipped:
+                if utterance.text not in graphs:
+                    graphs[utterance.text] = transcripts.graph(utterance.text)
+                self.graphs[utterance.name] = graphs[utterance.text]
+
+    def graphs_of(self, shard: Shard) -> list[StateGraph | None]:
+        return [self.graphs.get(utterance.name) for utterance in shard.utterances]

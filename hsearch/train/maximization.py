@@ -1,0 +1,58 @@
+"""New Gaussians from their sums, and more of them by splitting."""
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.scorers.gaussians import Gaussians
+from hsearch.train.trellis import GaussianSums
+
+_LEAST_COUNT = 1e-3
+_LEAST_COUNT_TO_KEEP = 3
+_FRAMES_FOR_A_GAUSSIAN = 20
+_SIZE_POWER = 0.3  # sizes grow far more slowly than occupancies, or silence would take most Gaussians
+_SPLIT_DEVIATIONS = 0.2
+
+
+def single_gaussians(counts: Array, moments: Array, variance_floor: Array, smoothing: float) -> Gaussians:
+    """One for each row of sums. A row with no frames gets the mean and variance of them all."""
+    mean, square = moments.sum(axis=0) / counts.sum()
+    everything = np.tile(mean, (len(counts), 1)), np.tile(np.maximum(square - mean**2, variance_floor), (len(counts), 1))
+    flat = Gaussians(*everything, np.ones(len(counts)), np.ones(len(counts), int))
+    return reestimated(flat, GaussianSums(counts, moments), variance_floor, smoothing)
+
+
+def reestimated(old: Gaussians, sums: GaussianSums, variance_floor: Array, smoothing: float) -> Gaussians:
+    """The likeliest Gaussians, but that each variance leans on the average one as if on `smoothing` frames.
+
+    A variance stays between its old value and the likeliest, so the likelihood cannot fall.
+    """
+    seen = (sums.counts > _LEAST_COUNT)[:, None]
+    counts = np.maximum(sums.counts, _LEAST_COUNT)[:, None]
+    means = np.where(seen, sums.moments[:, 0] / counts, old.means)
+    likeliest = np.where(seen, sums.moments[:, 1] / counts - means**2, old.variances)
+    average = (counts * likeliest).sum(axis=0) / counts.sum()
+    smoothed = np.maximum((counts * likeliest + smoothing * average) / (counts + smoothing), variance_floor)
+    variances = smoothed.clip(np.minimum(likeliest, old.variances), np.maximum(likeliest, old.variances))
+    weights = counts[:, 0] / np.add.reduceat(counts[:, 0], old.starts)[old.outputs]
+    return Gaussians(means, variances, weights, old.sizes)
+
+
+def split(old: Gaussians, occupancies: Array, total: int, random: np.random.Generator) -> Gaussians:
+    """Toward `total` Gaussians: the heaviest of each output split once, and the starved ones are dropped."""
+    outputs = old.outputs
+    ranks = np.empty(len(outputs), int)
+    ranks[np.lexsort((-old.weights, outputs))] = np.arange(len(outputs)) - old.starts[outputs]
+    counts = old.weights * occupancies[outputs]
+    kept = (counts >= _LEAST_COUNT_TO_KEEP) | (ranks == 0)
+    shares = occupancies**_SIZE_POWER
+    wanted = np.minimum(np.rint(total * shares / shares.sum()), occupancies // _FRAMES_FOR_A_GAUSSIAN)
+    lacking = wanted - np.bincount(outputs, kept)
+    copies = kept * np.where((ranks < lacking[outputs]) & (counts >= _FRAMES_FOR_A_GAUSSIAN), 2, 1)
+
+    parents = np.repeat(np.arange(len(copies)), copies)
+    sides = np.where(np.diff(parents, prepend=-1) > 0, 1, -1) * (copies[parents] == 2)
+    steps = _SPLIT_DEVIATIONS * np.sqrt(old.variances) * random.choice([-1, 1], old.means.shape)
+    weights = old.weights[parents] / copies[parents]
+    weights /= np.bincount(outputs[parents], weights)[outputs[parents]]
+    means = old.means[parents] + sides[:, None] * steps[parents]
+    return Gaussians(means, old.variances[parents], weights, np.bincount(outputs[parents]))

@@ -1,0 +1,57 @@
+"""What a user may choose about training, and the front end that follows from it."""
+
+import contextlib
+from collections import Counter
+from dataclasses import dataclass, field
+from os import PathLike
+
+from hsearch.frontend.settings import MfccSettings
+from hsearch.train.corpus import Utterance
+from hsearch.train.tying import Tying
+
+File = str | PathLike[str]
+
+_HIGHEST_RATE = 16000
+_RECORDINGS_ASKED = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    lexicon: File | None = None  # with none, letters serve as phones
+    topology: File | None = None  # a grammar of one level, with the shapes of the HMMs
+    levels: File | None = None  # a grammar with the levels above those
+    grammar: File | None = None  # to tune on, in place of the training sentences
+    front_end: MfccSettings | None = None  # by default it suits the recordings' rate
+    plp: bool = False  # perceptual linear prediction, in that default
+    vtln: bool = False  # warp each speaker's frequencies too, in speaker-adaptive training
+    context: int = 1  # neighbours on each side: 1 for triphones, 2 for quinphones
+    tying: Tying = field(default_factory=Tying)
+    gaussians: int | None = None  # in all; by default it grows with the data
+    smoothing: float = 20.0  # each variance leans on the average one as if on this many frames
+    viterbi: bool = False  # in place of Baum-Welch
+    seed: int = 0
+
+
+def default_front_end(utterances: list[Utterance], plp: bool) -> MfccSettings:
+    """At the commonest rate of the recordings, but no higher than speech needs."""
+    import soundfile
+
+    rates = Counter({_HIGHEST_RATE: 0})
+    for utterance in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]:
+        with contextlib.suppress(soundfile.LibsndfileError):
+            rates[min(soundfile.info(utterance.audio).samplerate, _HIGHEST_RATE)] += 1
+    [(rate, _)] = rates.most_common(1)
+    return MfccSettings(
+        rate=rate,
+        window_length=0.025,
+        dither=True,
+        filter_count=24,
+        lowest_frequency=60,
+        highest_frequency=0.475 * rate,
+        round_filters=False,
+        unit_area=False,
+        transform="dct",
+        prediction_order=12 * plp,
+        lifter=22,
+        normalization="utterance",
+    )

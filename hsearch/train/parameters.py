@@ -1,0 +1,75 @@
+"""All that training has learned so far, which is also what an interrupted run resumes from."""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.files import write_atomically
+from hsearch.models.folder import archive
+from hsearch.network.trees import Tree, format_trees, parse_trees
+from hsearch.scorers.gaussians import Gaussians
+
+_MIXTURES = ("gaussians", "first_pass")
+
+
+class Iteration(NamedTuple):
+    """The likelihood is the log for a frame, under the Gaussians that the iteration began with."""
+
+    stage: str
+    states: int
+    gaussians: int
+    likelihood: float
+
+
+@dataclass(eq=False)
+class Parameters:
+    labels: list[str]
+    gaussians: Gaussians
+    occupancies: Array  # [output], in the latest iteration
+    variance_floor: Array
+    initial_mean: list[float]  # of the cepstra
+    stays: dict[str, float] = field(default_factory=dict)  # the self-loops, by untied state
+    trees: dict[str, Tree] = field(default_factory=dict)
+    splice: int = 0  # frames on each side that the stored features span; 0 for deltas and accelerations
+    matrix: Array | None = None  # from the stored features to the model's
+    warps: dict[str, float] = field(default_factory=dict)  # by speaker
+    transforms: dict[str, Array] = field(default_factory=dict)  # likewise
+    first_pass: Gaussians | None = None  # those from before speakers were transformed
+    settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 160.0})
+    holding_out: bool = True
+    history: list[Iteration] = field(default_factory=list)
+    stages_done: int = 0
+
+    def save(self, path: Path, fingerprint: str) -> None:
+        arrays, plain = {}, {}
+        for name, value in vars(self).items():
+            if isinstance(value, Gaussians):
+                arrays |= {f"{name}.{part}": array for part, array in value.arrays().items()}
+            elif isinstance(value, np.ndarray):
+                arrays[name] = value
+            else:
+                plain[name] = value
+        arrays["transforms"] = np.array(list(self.transforms.values()))
+        plain |= {"trees": format_trees(self.trees), "transforms": list(self.transforms)}
+        write_atomically(path, archive(arrays | {"plain": json.dumps(plain), "fingerprint": fingerprint}))
+
+    @classmethod
+    def load(cls, path: Path, fingerprint: str) -> Self | None:
+        """None unless the file is there, and was saved for the same data and options."""
+        if not path.exists():
+            return None
+        with np.load(path) as arrays:
+            if arrays["fingerprint"] != fingerprint:
+                return None
+            values = json.loads(str(arrays["plain"]))
+            values["transforms"] = dict(zip(values["transforms"], arrays["transforms"], strict=True))
+            values["trees"] = parse_trees(values["trees"], str(path))
+            values["history"] = [Iteration(*row) for row in values["history"]]
+            for name in {item.name for item in fields(cls)} - values.keys():
+                parts = {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+                values[name] = Gaussians(**parts) if name in _MIXTURES else arrays[name]
+        return cls(**values)

@@ -1,0 +1,64 @@
+"""Chooses a model's scale, penalty and beam on utterances that it was not trained on."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from hsearch.blob import Array
+from hsearch.evaluation import count_errors
+from hsearch.grammar.grammar import Grammar
+from hsearch.grammar.syntax import NGram, Syntax
+from hsearch.models.loading import GrammarSource
+from hsearch.models.model import Model
+from hsearch.search.decoder import Decoder
+from hsearch.train.options import File
+
+_SCALES = 8.0, 16.0
+_PENALTIES = -40.0, -20.0, 20.0
+_BEAM_SHARES = 0.85, 0.7, 0.55
+
+Settings = dict[str, float]
+
+
+def tuned_settings(
+    model: Model, trials: list[tuple[str, Array]], sentences: list[str], grammar: File | None, settings: Settings, work: Path
+) -> Settings:
+    """`trials` are transcripts with their features.
+
+    With no `grammar`, the scale is chosen under an n-gram of the training `sentences`, and the penalty under
+    a flat loop of their words, so that the pair suits strong and weak grammars alike.
+    """
+    (work / "sentences.txt").write_text("\n".join(sentences), encoding="utf-8")
+    words = sorted({word for sentence in sentences for word in sentence.split()})
+    ngram, loop = Grammar(Syntax(NGram(work / "sentences.txt"))), Grammar.parse("start = $words+/0.9/; list words;")
+    references = {str(index): text for index, (text, _) in enumerate(trials)}
+
+    def errors(source: GrammarSource, candidate: Settings) -> int:
+        decoder = Decoder(source, _with_settings(model, candidate), beam=candidate["beam"])
+        if source is loop:
+            decoder.set_list("words", words)
+        texts = (decoder.decode_features(features).text for _, features in trials)
+        return count_errors(references, dict(zip(references, texts, strict=True))).total
+
+    def best(source: GrammarSource, name: str, values: Iterable[float]) -> tuple[int, Settings]:
+        """A few errors are luck, so a change must save more than that."""
+        present = errors(source, settings)
+        fewest, value = min((errors(source, settings | {name: value}), value) for value in values)
+        return (fewest, settings | {name: value}) if present - fewest > math.sqrt(present) / 2 else (present, settings)
+
+    _, settings = best(grammar or ngram, "scale", _SCALES)
+    fewest, settings = best(grammar or loop, "penalty", _PENALTIES)
+    beams = [round(share * settings["beam"]) for share in _BEAM_SHARES]
+    # The beam stays a step wider than the narrowest that did no harm.
+    for wider, narrower in zip(beams, beams[1:], strict=False):
+        if errors(grammar or loop, settings | {"beam": narrower}) > fewest:
+            break
+        settings = settings | {"beam": wider}
+    return settings
+
+
+def _with_settings(model: Model, settings: Settings) -> Model:
+    top, *lower = model.levels
+    top = replace(top, settings=top.settings | {name: settings[name] for name in ("scale", "penalty")})
+    return Model(model.scorer, model.labels, front_end=model.front_end, levels=[top, *lower])
