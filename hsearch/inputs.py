@@ -10,7 +10,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from hsearch.data_folder import read_recordings
+from hsearch.data_folder import read_recordings, read_speakers
 from hsearch.errors import InputError
 
 # Audio, a score matrix, or the reason why there is neither. Errors are values, so that a batch goes on.
@@ -21,7 +21,15 @@ class Inputs:
     """Pairs of an id and its content, for one pass. Ids are listed at once; matrices are read in turn."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._groups = [_expand(name) for name in names]
+        self._names = list(names)
+        self._groups = [_expand(name) for name in self._names]
+
+    def speakers(self) -> dict[str, str]:
+        """By id, from the `utt2spk` of each data folder."""
+        paths = (path.parent if path.suffix.lower() == ".scp" else path for path in map(Path, self._names))
+        return {
+            name: speaker for path in paths if path.is_dir() for name, speaker in read_speakers(path).items()
+        }
 
     def __len__(self) -> int:
         return sum(len(ids) for ids, _ in self._groups)

@@ -237,11 +237,11 @@ typedef struct {
 typedef struct {
     double weight;
     int32_t target;
-} hs_transition;
+} hs_state_transition;
 
 typedef struct {
     const hs_state *states;
-    const hs_transition *transitions;
+    const hs_state_transition *transitions;
     int32_t state_count, transition_count;
 } hs_state_graph;
 
@@ -261,23 +261,23 @@ typedef struct {
     float beam;           /* at most 600 counts, which is as far as a double reaches */
     float acoustic_scale; /* of the frames' scores; below 1, it spreads the occupancies */
     bool viterbi;         /* the best path alone, in place of the sum over all paths */
-} hs_trellis_options;
+} hs_trainer_options;
 
 /* Scratch memory. It owns what the calls below return, until the next call. */
-typedef struct hs_trellis hs_trellis;
+typedef struct hs_trainer hs_trainer;
 
-hs_status hs_trellis_create(hs_trellis **trellis, hs_error *error);
-void hs_trellis_destroy(hs_trellis *trellis);
+hs_status hs_trainer_create(hs_trainer **trainer, hs_error *error);
+void hs_trainer_destroy(hs_trainer *trainer);
 
 /* Lists all states of a network whose only part is the list in `blob`. */
-hs_status hs_trellis_unfold(hs_trellis *trellis, const hs_network *network, const void *blob, size_t size,
+hs_status hs_trainer_unfold(hs_trainer *trainer, const hs_network *network, const void *blob, size_t size,
                             hs_state_graph *graph, hs_error *error);
 
-/* Forward-backward or Viterbi over a graph from hs_trellis_unfold. frames[frame_count][width] holds the
+/* Forward-backward or Viterbi over a graph from hs_trainer_unfold. frames[frame_count][width] holds the
  * features of the mixtures or, with no mixtures, the scores themselves. */
-hs_status hs_trellis_align(hs_trellis *trellis, const hs_state_graph *graph, hs_mixtures *mixtures,
+hs_status hs_trainer_align(hs_trainer *trainer, const hs_state_graph *graph, hs_mixtures *mixtures,
                            const float *frames, int32_t frame_count, int32_t width,
-                           const hs_trellis_options *options, hs_alignment *alignment, hs_error *error);
+                           const hs_trainer_options *options, hs_alignment *alignment, hs_error *error);
 
 /* Sums over the frames and densities, each term weighted by its posterior. */
 typedef struct {

@@ -3,24 +3,24 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "train/trellis.h"
+#include "train/trainer.h"
 
 #define WIDEST_BEAM 600.f
 #define LEAST_SHARE 1e-4
 
 typedef struct {
-    hs_trellis *trellis;
+    hs_trainer *trainer;
     const hs_state_graph *graph;
     hs_mixtures *mixtures;
     const float *frames;
     int32_t frame_count, width;
-    hs_trellis_options options;
+    hs_trainer_options options;
 } pass;
 
 /* Mixtures score a block of frames for an output when the beam first needs it. */
 static float frame_score(const pass *job, int32_t frame, int32_t output) {
     if (!job->mixtures) return job->frames[(size_t)frame * job->width + output];
-    hs_scored_output *scored = &job->trellis->scored.items[output];
+    hs_scored_output *scored = &job->trainer->scored.items[output];
     if (scored->block != frame / HS_MIXTURE_BLOCK) {
         scored->block = frame / HS_MIXTURE_BLOCK;
         job->mixtures->kernels->score(job->mixtures, output, scored->scores);
@@ -30,14 +30,14 @@ static float frame_score(const pass *job, int32_t frame, int32_t output) {
 
 /* The cells from `first` on are the new frame's. There is room for one for each state. */
 static inline void arrive(const pass *job, int32_t first, int32_t source, double amount, int32_t state) {
-    hs_trellis *trellis = job->trellis;
-    int32_t index = trellis->cell_of_state.items[state];
-    if (index < first || index >= trellis->cells.count || trellis->cells.items[index].state != state) {
-        trellis->cell_of_state.items[state] = trellis->cells.count;
-        trellis->cells.items[trellis->cells.count++] = (hs_cell){amount, 0, state, source};
+    hs_trainer *trainer = job->trainer;
+    int32_t index = trainer->cell_of_state.items[state];
+    if (index < first || index >= trainer->cells.count || trainer->cells.items[index].state != state) {
+        trainer->cell_of_state.items[state] = trainer->cells.count;
+        trainer->cells.items[trainer->cells.count++] = (hs_cell){amount, 0, state, source};
         return;
     }
-    hs_cell *cell = &trellis->cells.items[index];
+    hs_cell *cell = &trainer->cells.items[index];
     if (!job->options.viterbi)
         cell->forward += amount;
     else if (amount > cell->forward)
@@ -45,13 +45,13 @@ static inline void arrive(const pass *job, int32_t first, int32_t source, double
 }
 
 static void take_transitions(const pass *job, int32_t first_source, int32_t first) {
-    hs_reserve(&job->trellis->escape, &job->trellis->cells, job->graph->state_count);
+    hs_reserve(&job->trainer->escape, &job->trainer->cells, job->graph->state_count);
     for (int32_t source = first_source; source < first; source++) {
-        hs_cell cell = job->trellis->cells.items[source];
+        hs_cell cell = job->trainer->cells.items[source];
         const hs_state *state = &job->graph->states[cell.state];
         if (state->stay > 0) arrive(job, first, source, cell.forward * state->stay, cell.state);
         for (int32_t index = 0; index < state->transition_count; index++) {
-            hs_transition transition = job->graph->transitions[state->first_transition + index];
+            hs_state_transition transition = job->graph->transitions[state->first_transition + index];
             arrive(job, first, source, cell.forward * transition.weight, transition.target);
         }
     }
@@ -59,14 +59,14 @@ static void take_transitions(const pass *job, int32_t first_source, int32_t firs
 
 /* Weighs the new cells by the frame, and prunes them. Returns the log of what it scaled them down by. */
 static double hear(const pass *job, int32_t frame, int32_t first, double floor) {
-    hs_cell *cells = job->trellis->cells.items;
-    int32_t end = job->trellis->cells.count, kept = first;
+    hs_cell *cells = job->trainer->cells.items;
+    int32_t end = job->trainer->cells.count, kept = first;
     double best_score = -INFINITY, best = 0;
     for (hs_cell *cell = cells + first; cell < cells + end; cell++) {
         cell->gain =
             job->options.acoustic_scale * frame_score(job, frame, job->graph->states[cell->state].output);
         if (!(cell->gain < INFINITY))
-            hs_raise(&job->trellis->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+            hs_raise(&job->trainer->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
         best_score = HS_MAX(best_score, cell->gain);
     }
     for (hs_cell *cell = cells + first; cell < cells + end; cell++) {
@@ -81,35 +81,35 @@ static double hear(const pass *job, int32_t frame, int32_t first, double floor) 
         cells[kept] = (hs_cell){cell.forward * scale, cell.gain * scale, cell.state, cell.best_source};
         kept += cells[kept].forward >= floor;
     }
-    job->trellis->cells.count = kept;
+    job->trainer->cells.count = kept;
     return best_score + log(best);
 }
 
 /* Returns the log of the scale of the last frame's cells. */
 static double go_forward(const pass *job) {
-    hs_trellis *trellis = job->trellis;
+    hs_trainer *trainer = job->trainer;
     double score = 0, floor = exp(-HS_MIN(job->options.beam, WIDEST_BEAM));
-    *hs_push(&trellis->escape, &trellis->cells) = (hs_cell){.forward = 1};
+    *hs_push(&trainer->escape, &trainer->cells) = (hs_cell){.forward = 1};
     for (int32_t frame = 0, previous = 0; frame < job->frame_count && score > -INFINITY; frame++) {
         if (job->mixtures && frame % HS_MIXTURE_BLOCK == 0)
             hs_mixtures_load_block(job->mixtures, job->frames + (size_t)frame * job->width,
                                    HS_MIN(job->frame_count - frame, HS_MIXTURE_BLOCK));
-        int32_t first = trellis->first_cell.items[frame] = trellis->cells.count;
+        int32_t first = trainer->first_cell.items[frame] = trainer->cells.count;
         take_transitions(job, previous, first);
         score += hear(job, frame, first, floor);
         previous = first;
     }
-    trellis->first_cell.items[job->frame_count] = trellis->cells.count;
+    trainer->first_cell.items[job->frame_count] = trainer->cells.count;
     return score;
 }
 
 static void occupy(const pass *job, int32_t frame, int32_t state, double share, double staying) {
-    *hs_push(&job->trellis->escape, &job->trellis->occupancies) =
+    *hs_push(&job->trainer->escape, &job->trainer->occupancies) =
         (hs_occupancy){frame, job->graph->states[state].output, (float)share, (float)staying};
 }
 
 static void trace_back(const pass *job, int32_t last_cell) {
-    const hs_cell *cells = job->trellis->cells.items, *cell = cells + last_cell;
+    const hs_cell *cells = job->trainer->cells.items, *cell = cells + last_cell;
     for (int32_t frame = job->frame_count - 1, next_state = 0; frame >= 0; frame--) {
         occupy(job, frame, cell->state, 1, cell->state == next_state);
         next_state = cell->state;
@@ -119,21 +119,21 @@ static void trace_back(const pass *job, int32_t last_cell) {
 
 /* `later` holds, for the next frame's cells, the backward probability times the gain; it is 0 elsewhere. */
 static void go_backward(const pass *job, double total) {
-    hs_trellis *trellis = job->trellis;
-    const hs_cell *cells = trellis->cells.items;
-    const int32_t *first_cell = trellis->first_cell.items;
-    hs_resize(&trellis->escape, &trellis->backward, 2 * (int64_t)job->graph->state_count);
-    memset(trellis->backward.items, 0, hs_bytes(&trellis->backward));
+    hs_trainer *trainer = job->trainer;
+    const hs_cell *cells = trainer->cells.items;
+    const int32_t *first_cell = trainer->first_cell.items;
+    hs_resize(&trainer->escape, &trainer->backward, 2 * (int64_t)job->graph->state_count);
+    memset(trainer->backward.items, 0, hs_bytes(&trainer->backward));
     for (int32_t frame = job->frame_count - 1; frame >= 0; frame--) {
-        double *now = trellis->backward.items + frame % 2 * job->graph->state_count;
-        double *later = trellis->backward.items + (frame + 1) % 2 * job->graph->state_count;
+        double *now = trainer->backward.items + frame % 2 * job->graph->state_count;
+        double *later = trainer->backward.items + (frame + 1) % 2 * job->graph->state_count;
         bool is_last = frame == job->frame_count - 1;
         for (const hs_cell *cell = cells + first_cell[frame]; cell < cells + first_cell[frame + 1]; cell++) {
             const hs_state *state = &job->graph->states[cell->state];
             double staying = state->stay * later[cell->state];
             double backward = is_last ? state->end / total : staying;
             for (int32_t index = 0; index < state->transition_count; index++) {
-                hs_transition transition = job->graph->transitions[state->first_transition + index];
+                hs_state_transition transition = job->graph->transitions[state->first_transition + index];
                 backward += transition.weight * later[transition.target];
             }
             double share = cell->forward * backward;
@@ -147,21 +147,21 @@ static void go_backward(const pass *job, double total) {
 }
 
 static double align(const pass *job) {
-    hs_trellis *trellis = job->trellis;
-    hs_resize(&trellis->escape, &trellis->first_cell, (int64_t)job->frame_count + 1);
-    hs_resize(&trellis->escape, &trellis->cell_of_state, job->graph->state_count);
-    memset(trellis->cell_of_state.items, 0, hs_bytes(&trellis->cell_of_state));
-    hs_resize(&trellis->escape, &trellis->scored, job->mixtures ? job->mixtures->output_count : 0);
-    for (int32_t output = 0; output < trellis->scored.count; output++)
-        trellis->scored.items[output].block = -1;
-    trellis->cells.count = trellis->occupancies.count = 0;
+    hs_trainer *trainer = job->trainer;
+    hs_resize(&trainer->escape, &trainer->first_cell, (int64_t)job->frame_count + 1);
+    hs_resize(&trainer->escape, &trainer->cell_of_state, job->graph->state_count);
+    memset(trainer->cell_of_state.items, 0, hs_bytes(&trainer->cell_of_state));
+    hs_resize(&trainer->escape, &trainer->scored, job->mixtures ? job->mixtures->output_count : 0);
+    for (int32_t output = 0; output < trainer->scored.count; output++)
+        trainer->scored.items[output].block = -1;
+    trainer->cells.count = trainer->occupancies.count = 0;
 
     double score = go_forward(job), total = 0, best = 0;
     if (score == -INFINITY) return score;
     int32_t best_cell = 0;
-    for (int32_t index = trellis->first_cell.items[job->frame_count - 1]; index < trellis->cells.count;
+    for (int32_t index = trainer->first_cell.items[job->frame_count - 1]; index < trainer->cells.count;
          index++) {
-        hs_cell cell = trellis->cells.items[index];
+        hs_cell cell = trainer->cells.items[index];
         double ending = cell.forward * job->graph->states[cell.state].end;
         total += ending;
         if (ending > best) best = ending, best_cell = index;
@@ -181,16 +181,16 @@ static bool fits(const pass *job) {
     return job->frame_count > 0 && (!job->mixtures || job->width == job->mixtures->feature_count);
 }
 
-hs_status hs_trellis_align(hs_trellis *trellis, const hs_state_graph *graph, hs_mixtures *mixtures,
+hs_status hs_trainer_align(hs_trainer *trainer, const hs_state_graph *graph, hs_mixtures *mixtures,
                            const float *frames, int32_t frame_count, int32_t width,
-                           const hs_trellis_options *options, hs_alignment *alignment, hs_error *error) {
-    const pass job = {trellis, graph, mixtures, frames, frame_count, width, *options};
+                           const hs_trainer_options *options, hs_alignment *alignment, hs_error *error) {
+    const pass job = {trainer, graph, mixtures, frames, frame_count, width, *options};
     if (!(options->beam > 0 && options->acoustic_scale > 0))
         return hs_fail(error, HS_ERROR_ARGUMENT, "the beam and the acoustic scale must be above 0");
     if (!fits(&job)) return hs_fail(error, HS_ERROR_ARGUMENT, "the frames are none, or do not fit the model");
-    trellis->escape.error = error;
-    if (setjmp(trellis->escape.jump)) return trellis->escape.status;
+    trainer->escape.error = error;
+    if (setjmp(trainer->escape.jump)) return trainer->escape.status;
     double score = align(&job);
-    *alignment = (hs_alignment){score, trellis->occupancies.items, trellis->occupancies.count};
+    *alignment = (hs_alignment){score, trainer->occupancies.items, trainer->occupancies.count};
     return HS_OK;
 }

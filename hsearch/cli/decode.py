@@ -87,7 +87,13 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = Inputs(arguments.inputs)
     lattices.prepare(arguments)
     status = Exit.OK
-    for name, result in console.with_progress(decode_batch(decoder, inputs, arguments.jobs), len(inputs)):
+    if decoder.model.is_speaker_adaptive:
+        from hsearch.train.two_pass import decode_by_speaker
+
+        results = decode_by_speaker(decoder, inputs, inputs.speakers(), arguments.jobs)
+    else:
+        results = decode_batch(decoder, inputs, arguments.jobs)
+    for name, result in console.with_progress(results, len(inputs)):
         if result.status == "error":
             console.complain(f"{name}: {result.to_dict()['error']}")
             status = Exit.BAD_INPUT

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import check, console, decode, draw, ngram, rescore, score, train
+from hsearch.cli import adapt, check, console, decode, draw, ngram, rescore, score, train
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
@@ -16,7 +16,9 @@ COMMANDS = {
     "draw": draw,
     "ngram": ngram,
     "rescore": rescore,
-    "score": score, "train": train,
+    "score": score,
+    "train": train,
+    "adapt": adapt,
 }
 
 

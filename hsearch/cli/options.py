@@ -42,3 +42,11 @@ def positive_number(text: str) -> float:
     if math.isnan(value) or value <= 0:
         raise argparse.ArgumentTypeError(f"expected a number above 0, not '{text}'")
     return value
+
+
+def whole_number(text: str) -> int:
+    return 0 if text == "0" else positive_integer(text)
+
+
+def number_from_zero(text: str) -> float:
+    return 0.0 if float(text) == 0 else positive_number(text)

@@ -29,7 +29,9 @@ def make_tables(settings: MfccSettings, projection: Array) -> Blob:
     bins = np.column_stack([used.argmax(axis=1), size // 2 - used[:, ::-1].argmax(axis=1)])
     return pack(
         {
-            "frontend": np.array([(sizes, switches, settings.prediction_order, settings.preemphasis)], "7i4, 4i4, i4, f4"),
+            "frontend": np.array(
+                [(sizes, switches, settings.prediction_order, settings.preemphasis)], "7i4, 4i4, i4, f4"
+            ),
             "window": np.pad(np.hamming(settings.window_size), (0, size - settings.window_size)).astype("f4"),
             "twiddles": np.exp(-2j * np.pi * np.arange(size) / size).astype(np.complex64),
             "bit_reversal": np.arange(size // 2, dtype="i4").reshape([2] * (size.bit_length() - 2)).T.ravel(),

@@ -58,6 +58,7 @@ class TrainedModel(Model):
                 raise ModelError("the mixtures do not fit the labels and the projection")
         self.folder = folder
         self.gaussians, self.speaker_gaussians = gaussians, speaker_gaussians
+        self.is_speaker_adaptive = speaker_gaussians is not None
         self.warps_speakers = warps_speakers
 
 
@@ -92,7 +93,9 @@ def load_folder(folder: Path) -> Model:
         labels = read_text(folder / LABELS, ModelError).split()
         names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
         first, *second = (Gaussians(**_read_arrays(folder / name)) for name in names)
-        return TrainedModel(folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"])
+        return TrainedModel(
+            folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"]
+        )
     except KeyError as error:
         raise ModelError(f"the model {folder} is damaged: it lacks {error}") from None
     except (ModelError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -115,7 +118,9 @@ def _load_adapted(folder: Path, base: Path, front_end: FrontEnd) -> Model:
     if not (folder / ADAPTED_MIXTURES).is_file():
         raise KeyError(ADAPTED_MIXTURES)
     sources = [folder / ADAPTED_MIXTURES, base / "variances"]
-    model.scorer = GmmScorer(cached("adapted-gmm-1", sources, lambda: make_tables(adapted_mixtures(folder, base))))
+    model.scorer = GmmScorer(
+        cached("adapted-gmm-1", sources, lambda: make_tables(adapted_mixtures(folder, base)))
+    )
     model.front_end = front_end
     return model
 
@@ -144,14 +149,19 @@ def check_replaceable(folder: Path) -> None:
         raise ModelError(f"{folder} holds the working directory; give the model a folder of its own")
 
 
-def write_folder(folder: Path, settings: dict[str, Any], front_end: FrontEnd, files: dict[str, bytes]) -> None:
+def write_folder(
+    folder: Path, settings: dict[str, Any], front_end: FrontEnd, files: dict[str, bytes]
+) -> None:
     """The new folder is whole before it takes the place of an old one, whose foreign files it keeps."""
     check_replaceable(folder)
     folder = folder.resolve()
     settings = {"hsearch_format": FORMAT, **settings, "front_end": asdict(front_end.settings)}
     projection = io.BytesIO()
     np.save(projection, front_end.projection)
-    files = files | {SETTINGS: f"{json.dumps(settings, indent=2)}\n".encode(), PROJECTION: projection.getvalue()}
+    files = files | {
+        SETTINGS: f"{json.dumps(settings, indent=2)}\n".encode(),
+        PROJECTION: projection.getvalue(),
+    }
 
     new, old = (folder.with_name(f".{folder.name}.{os.urandom(6).hex()}.{age}") for age in ("new", "old"))
     try:

@@ -27,7 +27,9 @@ def load_model(source: ModelSource) -> Model:
         path = Path(source.removeprefix("scores:")).expanduser()
         return Model(labels=filter(None, map(str.strip, read_text(path, ModelError).split("\n"))))
     if not Path(source).is_dir():
-        raise ModelError(f"there is no model '{source}': give en-us, an hsearch or Sphinx model folder, or scores:LABELS")
+        raise ModelError(
+            f"there is no model '{source}': give en-us, an hsearch or Sphinx model folder, or scores:LABELS"
+        )
     return load_folder(Path(source)) if is_model_folder(Path(source)) else load_sphinx_model(Path(source))
 
 

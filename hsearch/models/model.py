@@ -19,6 +19,9 @@ class Model:
     the grammar spells out all of them. `ngram` is the file that the grammar `dictation` stands for.
     """
 
+    is_speaker_adaptive = False
+    """Whether it decodes best in two passes, speaker by speaker."""
+
     def __init__(
         self,
         scorer: Scorer | ScoreFunction | None = None,

@@ -101,7 +101,9 @@ class LevelRules:
 
     def _tree_states(self, rule: Rule, tier: Tier) -> dict[str, Tree]:
         symbols = self._automata[rule].symbols()
-        return {tier.prefix + name: tree for name, tree in tier.trees.items() if tier.prefix + name in symbols}
+        return {
+            tier.prefix + name: tree for name, tree in tier.trees.items() if tier.prefix + name in symbols
+        }
 
     def _add_trees(self, rules: list[Rule], tier: Tier, below: Subgraphs | Hmms) -> None:
         """Each rule becomes a subgraph for each combination of leaves that some context leads to."""

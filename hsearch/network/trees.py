@@ -1,10 +1,10 @@
 """Decision trees, which replace a state by a tied state according to its symbol's context, and their file.
 
-    AA_1: -1 in ^ SIL
-      yes: AA_1
-      no: last
-        yes: AA_1.2
-        no: AA_1.3
+AA_1: -1 in ^ SIL
+  yes: AA_1
+  no: last
+    yes: AA_1.2
+    no: AA_1.3
 """
 
 import json

@@ -38,7 +38,7 @@ class Gaussians:
     @property
     def starts(self) -> Array:
         """Each output's first component."""
-        return np.cumsum(self.sizes) - self.sizes
+        return np.asarray(np.cumsum(self.sizes) - self.sizes)
 
     @property
     def outputs(self) -> Array:
@@ -48,7 +48,9 @@ class Gaussians:
     @property
     def densities(self) -> Array:
         """Each component's density."""
-        shifts = 0 if self.first_densities is None else (self.first_densities - self.starts).repeat(self.sizes)
+        shifts = (
+            0 if self.first_densities is None else (self.first_densities - self.starts).repeat(self.sizes)
+        )
         return np.asarray(np.arange(len(self.weights)) + shifts)
 
     def arrays(self) -> dict[str, Array]:

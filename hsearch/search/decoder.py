@@ -10,6 +10,7 @@ from hsearch.blob import Array
 from hsearch.errors import InputError
 from hsearch.frontend.audio import AudioSource, load_audio
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
+from hsearch.models.model import Model
 from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.request import Request
@@ -66,9 +67,11 @@ class Decoder(Searcher):
         super().__init__(load_stack(grammar, self.model), chosen, self.model.frame_rate, self._request)
         self._scorer = self._attach()
 
-    def copy(self) -> Self:
+    def copy(self, model: Model | None = None) -> Self:
+        """A `model` lends the copy its front end and scorer. It must have the same levels and labels."""
         twin = super().copy()
-        twin._scorer = self._attach()
+        twin.model = model or self.model
+        twin._scorer = twin._attach()
         return twin
 
     def decode(

@@ -46,11 +46,15 @@ class Alignment:
         symbols = [*edges, *(unit.symbol for unit in everything if not unit.filler), *edges]
         place = 0
         for unit in everything:
-            window = (*edges, unit.symbol, *edges) if unit.filler else symbols[place : place + 2 * self.width + 1]
+            window = (
+                (*edges, unit.symbol, *edges) if unit.filler else symbols[place : place + 2 * self.width + 1]
+            )
             place += not unit.filler
             for node in unit.children:
                 context = Context(state_of[node.symbol], tuple(window), id(unit) in firsts, id(unit) in lasts)
-                rows[node.start_frame : node.end_frame] = self.contexts.setdefault(context, len(self.contexts))
+                rows[node.start_frame : node.end_frame] = self.contexts.setdefault(
+                    context, len(self.contexts)
+                )
 
 
 def _units(node: Node, level: str) -> Iterator[Node]:

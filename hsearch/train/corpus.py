@@ -84,7 +84,11 @@ class Shard:
 
 
 def write_shard(
-    settings: MfccSettings, projection: Array, warps: Mapping[str, float], path: Path, utterances: list[Utterance]
+    settings: MfccSettings,
+    projection: Array,
+    warps: Mapping[str, float],
+    path: Path,
+    utterances: list[Utterance],
 ) -> tuple[Shard, dict[str, str]]:
     """The shard, and why some of its recordings could not be read."""
     blocks, failures = [], {}

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from hsearch.errors import HsearchWarning, InputError
 from hsearch.frontend.mfcc import FrontEnd
+from hsearch.train.aligner import StateGraph
 from hsearch.train.corpus import Shard, hold_out, read_utterances, write_shard
 from hsearch.train.transcripts import Transcripts
-from hsearch.train.trellis import StateGraph
 
 Outcome = TypeVar("Outcome")
 

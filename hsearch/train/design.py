@@ -40,7 +40,9 @@ class Design:
             if lexicon:
                 read_lexicon(lexicon)  # so that its errors name the user's file, and not the copy
             if lexicon or not upper:
-                self.files[LEXICON] = read_text(lexicon, GrammarError) if lexicon else _letter_lexicon(distinct)
+                self.files[LEXICON] = (
+                    read_text(lexicon, GrammarError) if lexicon else _letter_lexicon(distinct)
+                )
             self._upper_names = _self_contained_levels(upper or DESIGNS / "words.hsg", self.level)
         for name, text in self.files.items():
             (work / name).write_text(text, encoding="utf-8")

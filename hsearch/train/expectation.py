@@ -8,9 +8,9 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
+from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.corpus import Shard
 from hsearch.train.transforms import TransformSums, apply_affine
-from hsearch.train.trellis import OCCUPANCY, Accumulator, GaussianSums, Search, StateGraph, Trellis
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class Expectation:
     def __call__(self, shard: Shard, graphs: list[StateGraph | None]) -> Sums:
         plain = shard_features(shard, self.matrix)
         features = adapted_features(shard, plain, self.speakers)
-        trellis, accumulator = Trellis(), Accumulator(self.gaussians)
+        aligner, accumulator = Aligner(), Accumulator(self.gaussians)
         output_count = len(self.gaussians.sizes)
         sums = Sums(accumulator.sums, np.zeros(output_count))
         volumes = {name: np.linalg.slogdet(own[:, :-1])[1] for name, own in self.speakers.items()}
@@ -53,7 +53,7 @@ class Expectation:
         for (utterance, span), graph in zip(shard.spans(), graphs, strict=True):
             if graph is None:
                 continue
-            score, occupancies = trellis.align(graph, features[span], accumulator, self.search)
+            score, occupancies = aligner.align(graph, features[span], accumulator, self.search)
             if not len(occupancies):
                 sums.unaligned.append(utterance.name)
                 continue
@@ -67,7 +67,9 @@ class Expectation:
         pulls = accumulator.add(features, occupancies, self.for_transforms)
         sums.stays += np.bincount(occupancies["output"], occupancies["staying"], output_count)
         if self.for_transforms:
-            sums.speakers = [(name, TransformSums.of(plain[span], pulls[span])) for name, span in shard.speaker_spans()]
+            sums.speakers = [
+                (name, TransformSums.of(plain[span], pulls[span])) for name, span in shard.speaker_spans()
+            ]
         return sums
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.trellis import GaussianSums
+from hsearch.train.aligner import GaussianSums
 
 _LEAST_COUNT = 1e-3
 _LEAST_COUNT_TO_KEEP = 3
@@ -16,7 +16,10 @@ _SPLIT_DEVIATIONS = 0.2
 def single_gaussians(counts: Array, moments: Array, variance_floor: Array, smoothing: float) -> Gaussians:
     """One for each row of sums. A row with no frames gets the mean and variance of them all."""
     mean, square = moments.sum(axis=0) / counts.sum()
-    everything = np.tile(mean, (len(counts), 1)), np.tile(np.maximum(square - mean**2, variance_floor), (len(counts), 1))
+    everything = (
+        np.tile(mean, (len(counts), 1)),
+        np.tile(np.maximum(square - mean**2, variance_floor), (len(counts), 1)),
+    )
     flat = Gaussians(*everything, np.ones(len(counts)), np.ones(len(counts), int))
     return reestimated(flat, GaussianSums(counts, moments), variance_floor, smoothing)
 

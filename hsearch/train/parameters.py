@@ -45,7 +45,8 @@ class Parameters:
     stages_done: int = 0
 
     def save(self, path: Path, fingerprint: str) -> None:
-        arrays, plain = {}, {}
+        arrays: dict[str, Array] = {}
+        plain = {}
         for name, value in vars(self).items():
             if isinstance(value, Gaussians):
                 arrays |= {f"{name}.{part}": array for part, array in value.arrays().items()}

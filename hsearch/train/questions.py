@@ -17,7 +17,9 @@ def fit(sums: Array, variance_floor: Array) -> Array:
     """
     counts = sums[..., :1]
     means, squares = np.split(sums[..., 1:] / np.maximum(counts, 1e-9), 2, axis=-1)
-    return np.asarray(-0.5 * counts[..., 0] * np.log(np.maximum(squares - means**2, variance_floor)).sum(axis=-1))
+    return np.asarray(
+        -0.5 * counts[..., 0] * np.log(np.maximum(squares - means**2, variance_floor)).sum(axis=-1)
+    )
 
 
 def cheapest_merge(sums: Array, variance_floor: Array) -> tuple[int, int, float]:

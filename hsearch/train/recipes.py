@@ -11,11 +11,11 @@ import numpy as np
 
 from hsearch.errors import HsearchError, InputError, suggest
 from hsearch.models.folder import FORMAT, check_replaceable
+from hsearch.train.aligner import Search
 from hsearch.train.design import DESIGNS
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.trainer import Trainer
-from hsearch.train.trellis import Search
 
 Stage = Callable[[Trainer], None]
 
@@ -58,6 +58,9 @@ def all_speakers(trainer: Trainer) -> None:
 
 
 def adaptive(trainer: Trainer) -> None:
+    if trainer.options.vtln:
+        trainer.estimate_warps()
+        trainer.reestimate()
     for _ in range(3):
         trainer.estimate_speakers()
         trainer.reestimate()
@@ -103,13 +106,17 @@ def train(
     options, output = options or Options(), Path(output).resolve()
     if recipe == "word":
         options = replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
+    if options.vtln and adaptive not in RECIPES[recipe]:
+        raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat")
     check_replaceable(output)
     work = _claim(output.with_name(f"{output.name}.training"))
     checkpoint = work / "checkpoint.npz"
     try:
         trainer = Trainer(data, work, options, executor, report)
         if adaptive in RECIPES[recipe] and not all(own.speaker for own in trainer.data.utterances):
-            raise InputError(f"the recipe {recipe} needs each utterance's speaker, in {Path(data, 'utt2spk')}")
+            raise InputError(
+                f"the recipe {recipe} needs each utterance's speaker, in {Path(data, 'utt2spk')}"
+            )
         fingerprint = _fingerprint(trainer, recipe)
         if saved := Parameters.load(checkpoint, fingerprint):
             trainer.resume(saved)
@@ -130,7 +137,9 @@ def _claim(work: Path) -> Path:
     """The folder is deleted in the end, so it must be one that training made."""
     mark = work / "made-by-hsearch-train"
     if work.exists() and not mark.exists():
-        raise HsearchError(f"{work} is in the way: training keeps its work there; move it or choose another name")
+        raise HsearchError(
+            f"{work} is in the way: training keeps its work there; move it or choose another name"
+        )
     work.mkdir(parents=True, exist_ok=True)
     mark.touch()
     return work
@@ -141,5 +150,9 @@ def _fingerprint(trainer: Trainer, recipe: str) -> str:
     options = trainer.options
     files = [options.lexicon, options.topology, options.levels, options.grammar, options.tying.questions]
     files += [utterance.audio for utterance in trainer.data.utterances]
-    stamps = [(status.st_size, status.st_mtime_ns) for file in files if file for status in [Path(file).stat()]]
-    return hashlib.sha256(repr((FORMAT, recipe, options, trainer.data.utterances, stamps)).encode()).hexdigest()
+    stamps = [
+        (status.st_size, status.st_mtime_ns) for file in files if file for status in [Path(file).stat()]
+    ]
+    return hashlib.sha256(
+        repr((FORMAT, recipe, options, trainer.data.utterances, stamps)).encode()
+    ).hexdigest()

@@ -40,7 +40,9 @@ class Topology:
         stays, leaving = np.exp([loops.get(node, -np.inf) for node in nodes]), np.exp(moves).sum(axis=1)
         if len(nodes) == 1 or not leaving.all():
             raise GrammarError("an HMM needs a state, and a way through", rule.place)
-        return cls([name for _, name in nodes[1:]], stays / (stays + leaving), np.exp(moves) / leaving[:, None])
+        return cls(
+            [name for _, name in nodes[1:]], stays / (stays + leaving), np.exp(moves) / leaving[:, None]
+        )
 
     def for_unit(self, unit: str) -> "Topology":
         return replace(self, states=[name if "_" in name else f"{unit}_{name}" for name in self.states])
@@ -51,7 +53,9 @@ class Topology:
         for state, declared in zip(self.states, self.stays[1:].tolist(), strict=True):
             stays.append(declared and trained_stays.get(state, declared))
         if np.array_equal(self.moves, np.roll(np.eye(len(names)), 1, axis=1)):
-            return " ".join(f"{name}+/{stay:.4g}/" if stay else name for name, stay in zip(names, stays, strict=True)).strip()
+            return " ".join(
+                f"{name}+/{stay:.4g}/" if stay else name for name, stay in zip(names, stays, strict=True)
+            ).strip()
         lines = []
         for source, (stay, row) in enumerate(zip(stays, self.moves, strict=True)):
             arcs = [(source, stay), *((target, (1 - stay) * row[target]) for target in range(1, len(row)))]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from hsearch.grammar.grammar import Grammar
 from hsearch.models import folder
 from hsearch.network.trees import format_trees, leaves
 from hsearch.train import maximization, transforms
+from hsearch.train.aligner import Search
 from hsearch.train.alignment import Alignment, sum_by_class
 from hsearch.train.corpus import Shard
 from hsearch.train.data import Data
@@ -25,8 +27,8 @@ from hsearch.train.design import DESIGNS, Design
 from hsearch.train.expectation import Expectation, Sums, adapted_features, shard_features
 from hsearch.train.options import File, Options, default_front_end
 from hsearch.train.parameters import Iteration, Parameters
+from hsearch.train.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.transcripts import Transcripts
-from hsearch.train.trellis import Search
 from hsearch.train.tuning import tuned_settings
 from hsearch.train.tying import TreeGrower, Tying
 
@@ -58,14 +60,19 @@ class Trainer:
         self.data = Data(Path(data), self._work, options.seed, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
         lexicon, upper = (Path(file) if file else None for file in (options.lexicon, options.levels))
-        self.design = Design(words, lexicon, Path(options.topology or DESIGNS / "phones.hsg"), upper, self._work)
+        self.design = Design(
+            words, lexicon, Path(options.topology or DESIGNS / "phones.hsg"), upper, self._work
+        )
         self._cepstra = options.front_end or default_front_end(self.data.utterances, options.plp)
         self._stored = FrontEnd(self._cepstra)
 
     def flat_start(self) -> None:
         """Give every state one Gaussian, that of all the frames."""
         self.data.extract(self._stored, {})
-        count, moments = np.zeros(len(self.design.states)), np.zeros((len(self.design.states), 2, self._stored.feature_count))
+        count, moments = (
+            np.zeros(len(self.design.states)),
+            np.zeros((len(self.design.states), 2, self._stored.feature_count)),
+        )
         for shard in self.data.training_shards:
             features = shard.features()
             count[0] += len(features)
@@ -86,7 +93,7 @@ class Trainer:
         self.data.unfold(Transcripts(self.model()))
 
     def reestimate(self, search: Search | None = None) -> float:
-        """One iteration of Baum-Welch or Viterbi training. Returns the log likelihood of a frame before it."""
+        """One iteration of Baum-Welch or Viterbi training. Returns the likelihood that it began with."""
         return self._maximize(self._expect(search))
 
     def split(self, total: int) -> None:
@@ -113,10 +120,16 @@ class Trainer:
         counts, moments = self._context_sums(alignment)
         own.variance_floor = _variance_floor(counts, moments)
         sums = np.column_stack([counts, moments.reshape(len(counts), -1)])
-        own.trees, rows = TreeGrower(self.design, alignment, sums, own.variance_floor, tying or self.options.tying).grow()
+        own.trees, rows = TreeGrower(
+            self.design, alignment, sums, own.variance_floor, tying or self.options.tying
+        ).grow()
         own.labels = list(rows)
-        own.occupancies, tied = (np.array([values[own].sum(axis=0) for own in rows.values()]) for values in (counts, moments))
-        own.gaussians = maximization.single_gaussians(own.occupancies, tied, own.variance_floor, self.options.smoothing)
+        own.occupancies, tied = (
+            np.array([values[own].sum(axis=0) for own in rows.values()]) for values in (counts, moments)
+        )
+        own.gaussians = maximization.single_gaussians(
+            own.occupancies, tied, own.variance_floor, self.options.smoothing
+        )
         self.unfold()
 
     def estimate_lda(self, alignment: Alignment, splice: int = 3, width: int = 40) -> None:
@@ -133,7 +146,8 @@ class Trainer:
 
     def estimate_mllt(self) -> None:
         """An iteration that also turns the features, so that diagonal covariances fit them better."""
-        own, parts = self.parameters, []
+        own = self.parameters
+        parts: list[transforms.TransformSums] = []
 
         def add(_: str, sums: transforms.TransformSums) -> None:
             parts[:] = [sum(parts, sums)]
@@ -144,6 +158,22 @@ class Trainer:
         self._maximize(sums)
         own.gaussians = replace(own.gaussians, means=own.gaussians.means @ turn.T, variances=variances)
         own.matrix = turn if own.matrix is None else turn @ own.matrix
+
+    def estimate_warps(self) -> None:
+        """Find each speaker's warp of the frequencies. Later iterations see the warped features."""
+        own, model = self.parameters, self.model()
+        transcripts = Transcripts(model)
+        assert model.front_end
+        usable = (utterance for utterance in self.data.utterances if utterance.name in self.data.graphs)
+        for speaker, utterances in groupby(usable, lambda utterance: utterance.speaker):
+            speech = []
+            for utterance in islice(utterances, UTTERANCES_FOR_A_WARP):
+                samples = load_audio(utterance.audio, None, self._cepstra.rate)
+                result = transcripts.segment(utterance.text, model.front_end.features(samples))
+                speech.append(Heard(samples, occupancies_of(result, model)))
+            own.warps[speaker] = best_warp(model, speech)
+        own.first_pass = own.first_pass or own.gaussians
+        self._extract()
 
     def estimate_speakers(self) -> None:
         """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
@@ -173,8 +203,12 @@ class Trainer:
             if utterance.name in self.data.graphs
         ]
         if trials:
-            sentences = [utterance.text for utterance in self.data.training if utterance.name in self.data.graphs]
-            own.settings = tuned_settings(self.model(), trials, sentences, self.options.grammar, own.settings, self._work)
+            sentences = [
+                utterance.text for utterance in self.data.training if utterance.name in self.data.graphs
+            ]
+            own.settings = tuned_settings(
+                self.model(), trials, sentences, self.options.grammar, own.settings, self._work
+            )
         own.holding_out = False
 
     def model(self) -> folder.TrainedModel:
@@ -186,12 +220,14 @@ class Trainer:
         levels[-1].settings |= _LOOKAHEAD
         projection = chained(self._stored.projection, *[] if own.matrix is None else [own.matrix])
         front_end = FrontEnd(replace(self._cepstra, initial_mean=tuple(own.initial_mean)), projection)
-        passes = (own.first_pass, own.gaussians) if own.first_pass else (own.gaussians, None)
-        return folder.TrainedModel(self._work, levels, own.labels, front_end, *passes, bool(own.warps))
+        first, second = (own.first_pass, own.gaussians) if own.first_pass else (own.gaussians, None)
+        return folder.TrainedModel(self._work, levels, own.labels, front_end, first, second, bool(own.warps))
 
     def save(self, output: File) -> None:
         own, model = self.parameters, self.model()
-        if unheard := [unit for unit, shape in self.design.topologies.items() if not own.stays.keys() & shape.states]:
+        if unheard := [
+            unit for unit, shape in self.design.topologies.items() if not own.stays.keys() & shape.states
+        ]:
             message = f"no frame was aligned to {', '.join(unheard):.200}, which will be recognized poorly"
             warnings.warn(message, HsearchWarning, stacklevel=2)
         history = "".join("\t".join(map(str, row)) + "\n" for row in [Iteration._fields, *own.history])
@@ -199,7 +235,11 @@ class Trainer:
         files[folder.MIXTURES] = folder.archive(model.gaussians.arrays())
         if model.speaker_gaussians:
             files[folder.SPEAKER_MIXTURES] = folder.archive(model.speaker_gaussians.arrays())
-        settings = {"speaker_adaptive": bool(own.first_pass), "vtln": model.warps_speakers, "search": _LOOKAHEAD}
+        settings = {
+            "speaker_adaptive": bool(own.first_pass),
+            "vtln": model.warps_speakers,
+            "search": _LOOKAHEAD,
+        }
         assert model.front_end
         folder.write_folder(Path(output), settings, model.front_end, files)
 
@@ -218,7 +258,9 @@ class Trainer:
     def _typical_cepstra(self) -> list[float]:
         """Where a running mean starts."""
         usable = [own for own in self.data.utterances if own.name not in self.data.skipped]
-        samples = (load_audio(own.audio, None, self._cepstra.rate) for own in usable[:: len(usable) // 50 + 1])
+        samples = (
+            load_audio(own.audio, None, self._cepstra.rate) for own in usable[:: len(usable) // 50 + 1]
+        )
         cepstra = np.concatenate([self._stored.cepstra(own) for own in samples])
         return [round(mean, 2) for mean in cepstra.mean(axis=0).tolist()]
 
@@ -247,14 +289,18 @@ class Trainer:
         trees = {state: state for state in self.design.states} | self.parameters.trees
         return {label: state for state, tree in trees.items() for label in leaves(tree)}
 
-    def _expect(self, search: Search | None, take_speaker: Callable[[str, transforms.TransformSums], None] | None = None) -> Sums:
+    def _expect(
+        self,
+        search: Search | None,
+        take_speaker: Callable[[str, transforms.TransformSums], None] | None = None,
+    ) -> Sums:
         own, shards = self.parameters, self._shards()
         search = search or Search(viterbi=self.options.viterbi)
         task = Expectation(own.gaussians, own.matrix, own.transforms, search, take_speaker is not None)
         total = None
         for sums in self.data.map(task, shards, map(self.data.graphs_of, shards)):
-            for speaker, speaker_sums in sums.speakers if take_speaker else ():
-                take_speaker(speaker, speaker_sums)
+            while take_speaker and sums.speakers:
+                take_speaker(*sums.speakers.pop())
             if total is None:
                 total = sums
             else:
@@ -268,14 +314,20 @@ class Trainer:
 
     def _maximize(self, sums: Sums) -> float:
         own, likelihood = self.parameters, sums.score / sums.frame_count
-        own.history.append(Iteration(self.stage, len(own.labels), len(own.gaussians.weights), round(likelihood, 4)))
+        own.history.append(
+            Iteration(self.stage, len(own.labels), len(own.gaussians.weights), round(likelihood, 4))
+        )
         own.occupancies = np.add.reduceat(sums.gaussians.counts, own.gaussians.starts)
-        own.gaussians = maximization.reestimated(own.gaussians, sums.gaussians, own.variance_floor, self.options.smoothing)
+        own.gaussians = maximization.reestimated(
+            own.gaussians, sums.gaussians, own.variance_floor, self.options.smoothing
+        )
         state_of = self._state_of()
         states, numbers = np.unique([state_of[label] for label in own.labels], return_inverse=True)
         stays, frames = np.bincount(numbers, sums.stays), np.bincount(numbers, own.occupancies)
         seen = frames > 0
-        own.stays |= dict(zip(states[seen].tolist(), (stays[seen] / frames[seen]).clip(*_STAY_LIMITS).tolist(), strict=True))
+        own.stays |= dict(
+            zip(states[seen].tolist(), (stays[seen] / frames[seen]).clip(*_STAY_LIMITS).tolist(), strict=True)
+        )
         if self._report:
             self._report(own.history[-1])
         return likelihood

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.trellis import GaussianSums
+from hsearch.train.aligner import GaussianSums
 
 _SWEEPS = 10
 _TINY = 1e-9
@@ -31,14 +31,16 @@ class TransformSums:
 
     @classmethod
     def of(cls, inputs: Array, pulls: Array) -> Self:
-        """`pulls` has, for each input, the weights of its transform's dimensions, and the targets times those."""
+        """`pulls` has, for each input, a weight for each dimension, and the targets times those."""
         extended = np.column_stack([inputs, np.ones(len(inputs), inputs.dtype)])
         quadratic = [(extended * weights[:, None]).T @ extended for weights in pulls[:, 0].T]
         count = np.count_nonzero(pulls[:, 0, 0])
         return cls(float(count), (pulls[:, 1].T @ extended).astype(float), np.array(quadratic, float))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic)
+        return type(self)(
+            self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic
+        )
 
     def leaning_on_identity(self, frames: float) -> Self:
         """With a prior as strong as that many frames, so that little speech gives a transform near none."""
@@ -70,13 +72,17 @@ def mllt(sums: TransformSums, gaussians: Gaussians, gaussian_sums: GaussianSums)
 
 def constrained_mllr(sums: TransformSums, prior_frames: float = 200) -> Array:
     """The affine transform of the features that makes them likeliest, its change of volume included."""
-    return _maximize_rows(sums.leaning_on_identity(prior_frames)) if sums.count else np.eye(*sums.linear.shape)
+    return (
+        _maximize_rows(sums.leaning_on_identity(prior_frames)) if sums.count else np.eye(*sums.linear.shape)
+    )
 
 
 def mllr(gaussians: Gaussians, sums: GaussianSums, prior_frames: float) -> Array:
     """The affine transform of the means that makes the features likeliest."""
     counts = np.bincount(gaussians.densities, sums.counts, len(gaussians.means))
-    pulls = np.stack([counts[:, None] / gaussians.variances, sums.moments[:, 0] / gaussians.variances], axis=1)
+    pulls = np.stack(
+        [counts[:, None] / gaussians.variances, sums.moments[:, 0] / gaussians.variances], axis=1
+    )
     own = TransformSums.of(gaussians.means.astype(float), pulls)
     own.count = counts.sum()
     own = own.leaning_on_identity(prior_frames)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from hsearch.blob import Array
@@ -22,7 +23,12 @@ Settings = dict[str, float]
 
 
 def tuned_settings(
-    model: Model, trials: list[tuple[str, Array]], sentences: list[str], grammar: File | None, settings: Settings, work: Path
+    model: Model,
+    trials: list[tuple[str, Array]],
+    sentences: list[str],
+    grammar: File | None,
+    settings: Settings,
+    work: Path,
 ) -> Settings:
     """`trials` are transcripts with their features.
 
@@ -31,7 +37,10 @@ def tuned_settings(
     """
     (work / "sentences.txt").write_text("\n".join(sentences), encoding="utf-8")
     words = sorted({word for sentence in sentences for word in sentence.split()})
-    ngram, loop = Grammar(Syntax(NGram(work / "sentences.txt"))), Grammar.parse("start = $words+/0.9/; list words;")
+    ngram, loop = (
+        Grammar(Syntax(NGram(work / "sentences.txt"))),
+        Grammar.parse("start = $words+/0.9/; list words;"),
+    )
     references = {str(index): text for index, (text, _) in enumerate(trials)}
 
     def errors(source: GrammarSource, candidate: Settings) -> int:
@@ -45,13 +54,17 @@ def tuned_settings(
         """A few errors are luck, so a change must save more than that."""
         present = errors(source, settings)
         fewest, value = min((errors(source, settings | {name: value}), value) for value in values)
-        return (fewest, settings | {name: value}) if present - fewest > math.sqrt(present) / 2 else (present, settings)
+        return (
+            (fewest, settings | {name: value})
+            if present - fewest > math.sqrt(present) / 2
+            else (present, settings)
+        )
 
     _, settings = best(grammar or ngram, "scale", _SCALES)
     fewest, settings = best(grammar or loop, "penalty", _PENALTIES)
     beams = [round(share * settings["beam"]) for share in _BEAM_SHARES]
     # The beam stays a step wider than the narrowest that did no harm.
-    for wider, narrower in zip(beams, beams[1:], strict=False):
+    for wider, narrower in pairwise(beams):
         if errors(grammar or loop, settings | {"beam": narrower}) > fewest:
             break
         settings = settings | {"beam": wider}

@@ -39,7 +39,9 @@ class _Node:
 class TreeGrower:
     """`sums` has a row for each context of the alignment, as `questions.fit` takes them."""
 
-    def __init__(self, design: Design, alignment: Alignment, sums: Array, variance_floor: Array, tying: Tying) -> None:
+    def __init__(
+        self, design: Design, alignment: Alignment, sums: Array, variance_floor: Array, tying: Tying
+    ) -> None:
         self._design, self._alignment = design, alignment
         self._sums, self._floor, self._tying = sums, variance_floor, tying
         numbers = {state: number for number, state in enumerate(design.states)}
@@ -50,7 +52,8 @@ class TreeGrower:
     def grow(self) -> tuple[dict[str, Tree], dict[str, Array]]:
         """The trees of the states that are split, and each tied state with its rows."""
         self._split_best_first()
-        trees, tied = {}, {}
+        trees: dict[str, Tree] = {}
+        tied = {}
         for state, root in self._roots.items():
             for number, group in enumerate(self._merged(root.leaves()), 1):
                 label = state if number == 1 else f"{state}.{number}"
@@ -68,19 +71,30 @@ class TreeGrower:
             return read_questions(self._tying.questions, list(shapes))
         sets = []
         for part in 0, 0.5, 1:
-            rows = {unit: self._roots[own.states[round(part * (len(own.states) - 1))]].rows for unit, own in shapes.items()}
+            rows = {
+                unit: self._roots[own.states[round(part * (len(own.states) - 1))]].rows
+                for unit, own in shapes.items()
+            }
             seen = [unit for unit in shapes if len(rows[unit])]
-            sets += clustered(seen, np.array([self._sums[rows[unit]].sum(axis=0) for unit in seen]), self._floor)
+            sets += clustered(
+                seen, np.array([self._sums[rows[unit]].sum(axis=0) for unit in seen]), self._floor
+            )
         return sets
 
     def _ask_all(self) -> tuple[list[Question], Array]:
         """The questions, and their answers as [row][question]. An end of the utterance counts as silence."""
         contexts, width = self._alignment.contexts, self._alignment.width
-        sets = [own | {EDGE} if own & self._alignment.silences else own for own in dict.fromkeys(self._unit_sets()) if own]
+        sets = [
+            own | {EDGE} if own & self._alignment.silences else own
+            for own in dict.fromkeys(self._unit_sets())
+            if own
+        ]
         numbers = {unit: number for number, unit in enumerate([EDGE, *self._design.topologies])}
         membership = np.array([[unit in own for own in sets] for unit in numbers])
         windows = np.array([[numbers[unit] for unit in context.window] for context in contexts])
-        offsets = sorted(range(-width, width + 1), key=abs)[1:]  # in a tie the nearer neighbour is asked about
+        offsets = sorted(range(-width, width + 1), key=abs)[
+            1:
+        ]  # in a tie the nearer neighbour is asked about
         questions = [Question(offset, own) for offset in offsets for own in sets]
         answers = [membership[windows[:, width + offset]] for offset in offsets]
         answers.append(np.array([(context.first, context.last) for context in contexts]))
@@ -93,12 +107,20 @@ class TreeGrower:
         def consider(node: _Node) -> None:
             sums = self._sums[node.rows]
             total, yes = sums.sum(axis=0), self._answers[node.rows].T @ sums
-            allowed = np.flatnonzero(np.minimum(yes[:, 0], total[0] - yes[:, 0]) >= max(self._tying.occupancy, 1))
-            gains = fit(yes[allowed], self._floor) + fit(total - yes[allowed], self._floor) - fit(total, self._floor)
+            allowed = np.flatnonzero(
+                np.minimum(yes[:, 0], total[0] - yes[:, 0]) >= max(self._tying.occupancy, 1)
+            )
+            gains = (
+                fit(yes[allowed], self._floor)
+                + fit(total - yes[allowed], self._floor)
+                - fit(total, self._floor)
+            )
             if len(gains) and gains.max() > self._tying.split:
                 heapq.heappush(waiting, (-gains.max(), next(order), allowed[gains.round(6).argmax()], node))
 
-        silent = {state for unit in self._alignment.silences for state in self._design.topologies[unit].states}
+        silent = {
+            state for unit in self._alignment.silences for state in self._design.topologies[unit].states
+        }
         for state, root in self._roots.items():
             if state not in silent:
                 consider(root)
@@ -112,7 +134,7 @@ class TreeGrower:
                 consider(child)
 
     def _merged(self, leaves: list[_Node]) -> list[list[_Node]]:
-        """Groups of leaves. The commonest is first: it keeps the state's name, and so serves with no context."""
+        """The commonest group is first: it keeps the state's name, and so serves with no context."""
         groups = [[leaf] for leaf in leaves]
         sums = np.array([self._sums[leaf.rows].sum(axis=0) for leaf in leaves])
         while len(groups) > 1:

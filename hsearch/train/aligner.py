@@ -59,23 +59,27 @@ class Accumulator:
             raise ValueError(f"expected frames × {self._width} features, and an array of OCCUPANCY")
         pulls = np.zeros((len(frames) * with_pulls, 2, self._width), np.float32)
         sums = [ffi.from_buffer("double[]", array) for array in (self.sums.counts, self.sums.moments)]
-        statistics = ffi.new("hs_statistics *", [*sums, ffi.from_buffer("float[]", pulls) if with_pulls else ffi.NULL])
+        statistics = ffi.new(
+            "hs_statistics *", [*sums, ffi.from_buffer("float[]", pulls) if with_pulls else ffi.NULL]
+        )
         entries = ffi.from_buffer("hs_occupancy[]", np.ascontiguousarray(occupancies))
         source = ffi.from_buffer("float[]", frames)
         call(lib.hs_mixtures_accumulate, self.handle, source, len(frames), entries, len(entries), statistics)
         return pulls
 
 
-class Trellis:
+class Aligner:
     """Scratch memory for one thread."""
 
     def __init__(self) -> None:
-        self._handle = create("hs_trellis")
+        self._handle = create("hs_trainer")
 
     def unfold(self, network: Any, transcript: Blob) -> StateGraph:
         """`network` is an `hs_network`, whose one list the transcript fills."""
         graph = ffi.new("hs_state_graph *")
-        call(lib.hs_trellis_unfold, self._handle, network, ffi.from_buffer(transcript), len(transcript), graph)
+        call(
+            lib.hs_trainer_unfold, self._handle, network, ffi.from_buffer(transcript), len(transcript), graph
+        )
         return StateGraph(
             _copy(graph.states, graph.state_count, _STATE),
             _copy(graph.transitions, graph.transition_count, _TRANSITION),
@@ -89,13 +93,20 @@ class Trellis:
         `frames` are the features of the mixtures or, with none, the scores of any scorer.
         """
         frames = np.ascontiguousarray(frames, np.float32)
-        states, arcs = ffi.from_buffer("hs_state[]", graph.states), ffi.from_buffer("hs_transition[]", graph.transitions)
+        states, arcs = (
+            ffi.from_buffer("hs_state[]", graph.states),
+            ffi.from_buffer("hs_state_transition[]", graph.transitions),
+        )
         pointer = ffi.new("hs_state_graph *", [states, arcs, len(states), len(arcs)])
-        inputs = (mixtures.handle if mixtures else ffi.NULL, ffi.from_buffer("float[]", frames), *frames.shape)
+        inputs = (
+            mixtures.handle if mixtures else ffi.NULL,
+            ffi.from_buffer("float[]", frames),
+            *frames.shape,
+        )
         found = ffi.new("hs_alignment *", [-np.inf])
         for beam in (search.beam, _WIDEST_BEAM) if len(frames) else ():
-            options = ffi.new("hs_trellis_options *", [beam, search.acoustic_scale, search.viterbi])
-            call(lib.hs_trellis_align, self._handle, pointer, *inputs, options, found)
+            options = ffi.new("hs_trainer_options *", [beam, search.acoustic_scale, search.viterbi])
+            call(lib.hs_trainer_align, self._handle, pointer, *inputs, options, found)
             if found.occupancy_count:
                 break
         return found.score, _copy(found.occupancies, found.occupancy_count, OCCUPANCY)

@@ -1,6 +1,6 @@
 /* What unfolding and alignment work in. */
-#ifndef HS_TRAIN_TRELLIS_H
-#define HS_TRAIN_TRELLIS_H
+#ifndef HS_TRAIN_TRAINER_H
+#define HS_TRAIN_TRAINER_H
 
 #include "scorers/mixtures.h"
 #include "search/junctions.h"
@@ -18,12 +18,12 @@ typedef struct {
     float scores[HS_MIXTURE_BLOCK];
 } hs_scored_output;
 
-struct hs_trellis {
+struct hs_trainer {
     hs_escape escape;
 
     hs_space space;
     HS_VECTOR(hs_state) states;
-    HS_VECTOR(hs_transition) transitions;
+    HS_VECTOR(hs_state_transition) transitions;
     hs_integers hmm_links;      /* those whose HMMs have been given states */
     hs_integers state_of_link;  /* its HMM's first; 0 while it has none */
     hs_integers open_junctions; /* those that the empty links being followed have passed */

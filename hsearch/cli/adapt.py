@@ -1,0 +1,36 @@
+"""Adapt a model to a speaker's recordings."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from hsearch.cli.console import Exit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", type=Path, help="a folder with wav.scp, and text if it is known"
+    )
+    parser.add_argument("--model", default="en-us", help="en-us (the default), or a model folder")
+    parser.add_argument(
+        "-o", "--output", metavar="FOLDER", type=Path, required=True, help="for the new model"
+    )
+    parser.add_argument(
+        "--method",
+        metavar="LIST",
+        help="some of vtln, cmllr, mllr and map, with commas between; by default all but vtln",
+    )
+    parser.add_argument(
+        "--grammar",
+        metavar="GRAMMAR",
+        help="decode with this, and take the confident words in place of transcripts",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch.train.adaptation import DEFAULT_METHODS, adapt
+
+    methods = arguments.method.lower().replace(",", " ").split() if arguments.method else DEFAULT_METHODS
+    seconds = adapt(arguments.data, arguments.model, arguments.output, methods, arguments.grammar)
+    print(f"wrote {arguments.output} from {seconds:.0f} seconds of audio", file=sys.stderr)
+    return Exit.OK

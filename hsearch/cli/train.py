@@ -1,0 +1,104 @@
+"""Train a model on recordings and their transcripts."""
+
+import argparse
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hsearch.cli import options
+from hsearch.cli.console import Exit
+
+if TYPE_CHECKING:
+    from hsearch.train import Options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add_file(group: "argparse._ActionsContainer", name: str, help: str) -> None:
+        group.add_argument(name, metavar="FILE", type=Path, help=help)
+
+    def add_count(group: "argparse._ActionsContainer", name: str, help: str) -> None:
+        group.add_argument(name, metavar="N", type=options.positive_integer, help=help)
+
+    parser.add_argument("data", metavar="DATA", type=Path, help="a folder with wav.scp, text and utt2spk")
+    parser.add_argument("-o", "--output", metavar="FOLDER", type=Path, required=True, help="for the model")
+    add_file(parser, "--lexicon", "a word and its phones on each line; without it, letters serve as phones")
+    parser.add_argument(
+        "--recipe",
+        metavar="NAME",
+        default="tri",
+        help="word (whole words), mono (phones), tri (tied triphones, the default) or sat (speaker-adaptive)",
+    )
+    add_count(parser, "--jobs", "sum the statistics on N threads; the model is the same")
+    add_file(parser, "--plot", "draw the likelihood of each iteration, as .png, .svg or .pdf")
+    parser.add_argument(
+        "--seed", metavar="N", type=options.whole_number, help="the same seed gives the same model"
+    )
+
+    design = parser.add_argument_group("design")
+    add_file(design, "--topology", "a grammar of one level, with the shapes of the HMMs")
+    add_file(design, "--levels", "a grammar with the levels above the HMMs")
+    add_file(design, "--grammar", "tune the scale, penalty and beam for this grammar or n-gram")
+    add_count(design, "--gaussians", "in all; more are slower, and need more speech")
+    design.add_argument("--plp", action="store_true", help="perceptual linear prediction in place of MFCC")
+    design.add_argument("--vtln", action="store_true", help="with sat, warp each speaker's frequencies too")
+    design.add_argument("--viterbi", action="store_true", help="train on the best path, not on all paths")
+
+    tying = parser.add_argument_group("state tying")
+    add_count(tying, "--context", "neighbours on each side: 1 for triphones (the default), 2 for quinphones")
+    add_count(tying, "--states", "stop splitting at N tied states")
+    add_file(
+        tying, "--questions", "a grammar with a class for each question; by default phones are clustered"
+    )
+    for name, meaning in [
+        ("--split", "the log likelihood that a question must gain; lower gives more states"),
+        ("--merge", "two leaves are tied if that loses less; lower gives more states"),
+        ("--occupancy", "the frames that each answer must keep; lower gives more states"),
+    ]:
+        tying.add_argument(name, metavar="X", type=options.number_from_zero, help=meaning)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from tqdm import tqdm
+
+    from hsearch.train import Iteration, train
+    from hsearch.train.plot import check_plot, plot
+
+    def report(iteration: Iteration) -> None:
+        stage, states, gaussians, likelihood = iteration
+        bar.set_description(stage, refresh=False)
+        bar.update()
+        sizes = f"{states:>5} states {gaussians:>6} Gaussians"
+        bar.write(f"{stage:<12} {sizes}  log likelihood {likelihood:.3f} a frame", file=sys.stderr)
+
+    if arguments.plot:
+        check_plot(arguments.plot)
+    threads = ThreadPoolExecutor(arguments.jobs) if arguments.jobs else contextlib.nullcontext()
+    with threads as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
+        trainer = train(
+            arguments.data,
+            arguments.output,
+            arguments.recipe,
+            _options(arguments),
+            executor=executor,
+            report=report,
+        )
+    if arguments.plot:
+        plot(trainer.parameters.history, arguments.plot)
+    settings = ", ".join(f"{name} {value:g}" for name, value in trainer.parameters.settings.items())
+    counts = f"{len(trainer.data.graphs)} utterances ({len(trainer.data.skipped)} skipped)"
+    print(f"wrote {arguments.output} from {counts}, with {settings}", file=sys.stderr)
+    return Exit.OK
+
+
+def _options(arguments: argparse.Namespace) -> "Options":
+    """Each argument has the name of its field."""
+    from hsearch.train import Options, Tying
+
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    tying, general = (
+        {name: given[name] for name in given.keys() & vars(kind())} for kind in (Tying, Options)
+    )
+    return Options(tying=Tying(**tying), **general)

@@ -1,0 +1,145 @@
+"""Fits a front end and Gaussians to one speaker, given which state each of the speaker's frames is in."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.projections import chained
+from hsearch.models.model import Model
+from hsearch.scorers.gaussians import Gaussians
+from hsearch.search.result import Node, Result
+from hsearch.train import transforms
+from hsearch.train.aligner import OCCUPANCY, Accumulator
+
+_WARPS = [0.88, 0.91, 0.94, 0.97, 1.0, 1.03, 1.06, 1.09, 1.12]
+UTTERANCES_FOR_A_WARP = 20
+_CMLLR_ROUNDS = 3
+_MLLR_PRIOR_FRAMES = 200
+_MAP_FRAMES_FOR_MEANS, _MAP_FRAMES_FOR_WEIGHTS = 10, 50
+_LEAST_CONFIDENCE = 0.7
+
+
+class Heard(NamedTuple):
+    """An utterance, with the states of those of its frames that can be trusted."""
+
+    samples: Array
+    occupancies: Array
+
+
+def occupancies_of(result: Result, model: Model) -> Array:
+    """The best path's states. If the result has a lattice, the words that it doubts are left out."""
+    output_of = {label: output for output, label in enumerate(model.labels)}
+    outputs = np.full(max((node.end_frame or 0 for node in result.tree), default=0), -1)
+    for node in result.segments(model.levels[-1].name):
+        outputs[node.start_frame : node.end_frame] = output_of[node.symbol]
+    for word in _doubted_words(result):
+        outputs[word.start_frame : word.end_frame] = -1
+    occupancies = np.zeros(np.count_nonzero(outputs >= 0), OCCUPANCY)
+    occupancies["frame"], occupancies["output"], occupancies["share"] = (
+        np.flatnonzero(outputs >= 0),
+        outputs[outputs >= 0],
+        1,
+    )
+    return occupancies
+
+
+def _doubted_words(result: Result) -> Iterator[Node]:
+    """Those that too few of the paths have at their middle."""
+    if lattice := result.lattice:
+        for word in result.segments(lattice.level, fillers=False):
+            middle = ((word.start or 0) + (word.end or 0)) / 2
+            agreeing = (
+                arc for arc in lattice.arcs if arc.symbol == word.symbol and arc.start <= middle < arc.end
+            )
+            if sum(arc.posterior for arc in agreeing) < _LEAST_CONFIDENCE:
+                yield word
+
+
+def best_warp(model: Model, speech: list[Heard]) -> float:
+    """The warp of the frequencies under which the model's scorer likes the speech best."""
+    front_end, scorer = model.front_end, model.scorer
+    assert front_end and scorer
+
+    def score(warp: float) -> float:
+        trial = warped(front_end, warp)
+        return sum(
+            float(
+                scorer(trial.features(samples))[occupancies["frame"], occupancies["output"]].sum(dtype=float)
+            )
+            for samples, occupancies in speech[:UTTERANCES_FOR_A_WARP]
+        )
+
+    return max(_WARPS, key=score)
+
+
+def warped(front_end: FrontEnd, warp: float) -> FrontEnd:
+    return FrontEnd(replace(front_end.settings, warp=warp), front_end.projection)
+
+
+@dataclass(frozen=True, eq=False)
+class Acoustics:
+    """What adaptation changes. The streams take consecutive runs of the features."""
+
+    front_end: FrontEnd
+    streams: list[Gaussians]
+
+    def with_cmllr(self, speech: list[Heard]) -> Self:
+        """Constrained MLLR. Its matrix joins the front end's projection, and its offsets move the means."""
+        features, occupancies = self._frames(speech)
+        transform = np.eye(features.shape[1], features.shape[1] + 1)
+        accumulators = list(map(Accumulator, self.streams))
+        for _ in range(_CMLLR_ROUNDS):
+            parts = self._by_stream(transforms.apply_affine(transform, features))
+            pulls = [
+                own.add(part, occupancies, with_pulls=True)
+                for own, part in zip(accumulators, parts, strict=True)
+            ]
+            transform = transforms.constrained_mllr(
+                transforms.TransformSums.of(features, np.concatenate(pulls, axis=2))
+            )
+        front_end = FrontEnd(self.front_end.settings, chained(self.front_end.projection, transform[:, :-1]))
+        offsets = zip(self.streams, self._by_stream(transform[:, -1]), strict=True)
+        return type(self)(front_end, [replace(own, means=own.means - offset) for own, offset in offsets])
+
+    def with_mllr(self, speech: list[Heard]) -> Self:
+        """One affine transform for all the means of each stream."""
+        streams = []
+        for own, accumulator in self._accumulated(speech):
+            transform = transforms.mllr(own, accumulator.sums, _MLLR_PRIOR_FRAMES)
+            streams.append(replace(own, means=transforms.apply_affine(transform, own.means)))
+        return replace(self, streams=streams)
+
+    def with_map(self, speech: list[Heard]) -> Self:
+        """Each mean and weight moves toward the speaker's, as far as it has been heard."""
+        streams = []
+        for own, accumulator in self._accumulated(speech):
+            counts, totals = accumulator.sums.counts, accumulator.sums.moments[:, 0]
+            by_density = np.bincount(own.densities, counts, len(own.means))[:, None]
+            by_output = np.add.reduceat(counts, own.starts)[own.outputs]
+            means = (_MAP_FRAMES_FOR_MEANS * own.means + totals) / (_MAP_FRAMES_FOR_MEANS + by_density)
+            weights = (_MAP_FRAMES_FOR_WEIGHTS * own.weights + counts) / (_MAP_FRAMES_FOR_WEIGHTS + by_output)
+            streams.append(replace(own, means=means, weights=weights))
+        return replace(self, streams=streams)
+
+    def _accumulated(self, speech: list[Heard]) -> Iterator[tuple[Gaussians, Accumulator]]:
+        features, occupancies = self._frames(speech)
+        for own, part in zip(self.streams, self._by_stream(features), strict=True):
+            accumulator = Accumulator(own)
+            accumulator.add(part, occupancies)
+            yield own, accumulator
+
+    def _frames(self, speech: Iterable[Heard]) -> tuple[Array, Array]:
+        """The trusted frames of all utterances, with one occupancy each."""
+        features = np.concatenate([self.front_end.features(samples)[own["frame"]] for samples, own in speech])
+        occupancies = np.concatenate([heard.occupancies for heard in speech])
+        occupancies["frame"] = np.arange(len(features))
+        return features, occupancies
+
+    def _by_stream(self, values: Array) -> list[Array]:
+        return np.split(
+            values, np.cumsum([own.means.shape[1] for own in self.streams[:-1]], dtype=int), axis=-1
+        )
