@@ -2,11 +2,10 @@
 
 from hsearch.train.adaptation import adapt
 from hsearch.train.aligner import Search
-from hsearch.train.options import Options
+from hsearch.train.options import Options, Tying
 from hsearch.train.parameters import Iteration
 from hsearch.train.recipes import train
 from hsearch.train.trainer import Trainer
 from hsearch.train.two_pass import decode_by_speaker
-from hsearch.train.tying import Tying
 
 __all__ = ["Iteration", "Options", "Search", "Trainer", "Tying", "adapt", "decode_by_speaker", "train"]

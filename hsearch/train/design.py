@@ -14,6 +14,8 @@ from hsearch.grammar.words import fold
 from hsearch.models.folder import LEXICON, TREES, UPPER_LEVELS
 from hsearch.models.loading import load_stack
 from hsearch.network.compiler import compile_network
+from hsearch.train.options import Options
+from hsearch.train.questions import read_questions
 from hsearch.train.topology import Topology, quoted
 
 DESIGNS = Path(__file__).parent / "designs"
@@ -23,13 +25,13 @@ STATE_LEVEL = "state"
 class Design:
     """`level` is the level whose symbols, the units, are HMMs. `files` are for the model's folder.
 
-    `topology` is a grammar of one level. If that is `word`, each word is a unit. Otherwise the units are
-    whatever the `upper` levels and the lexicon end in; with neither, the letters of the words.
+    If the topology's level is `word`, each word is a unit. Otherwise the units are
+    whatever the upper levels and the lexicon end in; with neither, the letters of the words.
     """
 
-    def __init__(
-        self, words: Iterable[str], lexicon: Path | None, topology: Path, upper: Path | None, work: Path
-    ) -> None:
+    def __init__(self, words: Iterable[str], options: Options, work: Path) -> None:
+        lexicon, upper = (Path(file) if file else None for file in (options.lexicon, options.levels))
+        topology = Path(options.topology or DESIGNS / "phones.hsg")
         prototypes = _only_level(topology)
         self.level, self._fillers = prototypes.name, prototypes.fillers
         self.files: dict[str, str] = {}
@@ -55,6 +57,9 @@ class Design:
                 raise GrammarError(f"{topology} has no rule for '{unit}'", fix="add one, or: * = 1+ 2+ 3+;")
             self.topologies[unit] = shape.for_unit(unit)
         self.states = list(dict.fromkeys(name for own in self.topologies.values() for name in own.states))
+        self.questions = (
+            read_questions(Path(options.questions), list(self.topologies)) if options.questions else []
+        )
 
     def levels(self, stays: Mapping[str, float], has_trees: bool, settings: Mapping[str, float]) -> str:
         """The model's levels as a grammar. `settings` are `scale`, `penalty` and `beam`."""

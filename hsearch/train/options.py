@@ -7,12 +7,21 @@ from os import PathLike
 
 from hsearch.frontend.settings import MfccSettings
 from hsearch.train.corpus import Utterance
-from hsearch.train.tying import Tying
 
 File = str | PathLike[str]
 
 _HIGHEST_RATE = 16000
 _RECORDINGS_ASKED = 50
+
+
+@dataclass(frozen=True)
+class Tying:
+    """Thresholds are in nats, except `occupancy`, which is in frames."""
+
+    split: float = 300.0  # a question must gain this much
+    merge: float = 300.0  # two leaves of a tree become one if that loses less
+    occupancy: float = 100.0  # each answer must keep this much
+    states: int | None = None  # no more splits once there are this many tied states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +34,10 @@ class Options:
     plp: bool = False  # perceptual linear prediction, in that default
     vtln: bool = False  # warp each speaker's frequencies too, in speaker-adaptive training
     context: int = 1  # neighbours on each side: 1 for triphones, 2 for quinphones
+    questions: File | None = None  # a grammar with a class for each; without it, units are clustered
     tying: Tying = field(default_factory=Tying)
     gaussians: int | None = None  # in all; by default it grows with the data
-    smoothing: float = 20.0  # each variance leans on the average one as if on this many frames
+    smoothing: float = 100.0  # each variance leans on the average one as if on this many frames
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
 

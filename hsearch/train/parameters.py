@@ -33,6 +33,7 @@ class Parameters:
     variance_floor: Array
     initial_mean: list[float]  # of the cepstra
     stays: dict[str, float] = field(default_factory=dict)  # the self-loops, by untied state
+    unfolded_stays: dict[str, float] = field(default_factory=dict)  # those in the transcripts' graphs
     trees: dict[str, Tree] = field(default_factory=dict)
     splice: int = 0  # frames on each side that the stored features span; 0 for deltas and accelerations
     matrix: Array | None = None  # from the stored features to the model's

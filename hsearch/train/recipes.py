@@ -148,7 +148,7 @@ def _claim(work: Path) -> Path:
 def _fingerprint(trainer: Trainer, recipe: str) -> str:
     """Of all that the model depends on, so that no run resumes from another's checkpoint."""
     options = trainer.options
-    files = [options.lexicon, options.topology, options.levels, options.grammar, options.tying.questions]
+    files = [options.lexicon, options.topology, options.levels, options.grammar, options.questions]
     files += [utterance.audio for utterance in trainer.data.utterances]
     stamps = [
         (status.st_size, status.st_mtime_ns) for file in files if file for status in [Path(file).stat()]

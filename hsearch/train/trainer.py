@@ -18,19 +18,20 @@ from hsearch.frontend.projections import chained, spliced, with_accelerations
 from hsearch.grammar.grammar import Grammar
 from hsearch.models import folder
 from hsearch.network.trees import format_trees, leaves
+from hsearch.search.decoder import Decoder
 from hsearch.train import maximization, transforms
 from hsearch.train.aligner import Search
 from hsearch.train.alignment import Alignment, sum_by_class
 from hsearch.train.corpus import Shard
 from hsearch.train.data import Data
-from hsearch.train.design import DESIGNS, Design
+from hsearch.train.design import Design
 from hsearch.train.expectation import Expectation, Sums, adapted_features, shard_features
-from hsearch.train.options import File, Options, default_front_end
+from hsearch.train.options import File, Options, Tying, default_front_end
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.transcripts import Transcripts
 from hsearch.train.tuning import tuned_settings
-from hsearch.train.tying import TreeGrower, Tying
+from hsearch.train.tying import TreeGrower
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _STAY_LIMITS = 0.05, 0.95
@@ -59,10 +60,7 @@ class Trainer:
         self._work.mkdir(parents=True, exist_ok=True)
         self.data = Data(Path(data), self._work, options.seed, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
-        lexicon, upper = (Path(file) if file else None for file in (options.lexicon, options.levels))
-        self.design = Design(
-            words, lexicon, Path(options.topology or DESIGNS / "phones.hsg"), upper, self._work
-        )
+        self.design = Design(words, options, self._work)
         self._cepstra = options.front_end or default_front_end(self.data.utterances, options.plp)
         self._stored = FrontEnd(self._cepstra)
 
@@ -81,15 +79,20 @@ class Trainer:
         floor = _variance_floor(count, moments)
         flat = maximization.single_gaussians(count, moments, floor, 0)
         self.parameters = Parameters(self.design.states, flat, count, floor, self._typical_cepstra())
+        if self.options.grammar:
+            Decoder(self.options.grammar, self.model())  # to report its errors now, and not when tuning
         self.unfold()
 
     def resume(self, parameters: Parameters) -> None:
-        self.parameters = parameters
+        """Go on exactly as the run that saved these would have."""
+        self.parameters = replace(parameters, stays=parameters.unfolded_stays)
         self._extract()
         self.unfold()
+        self.parameters = parameters
 
     def unfold(self) -> None:
         """Make each transcript's graph anew. Trained self-loops take effect only then."""
+        self.parameters.unfolded_stays = dict(self.parameters.stays)
         self.data.unfold(Transcripts(self.model()))
 
     def reestimate(self, search: Search | None = None) -> float:

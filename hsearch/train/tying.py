@@ -3,7 +3,6 @@
 import heapq
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 
@@ -11,18 +10,8 @@ from hsearch.blob import Array
 from hsearch.network.trees import EDGE, Fork, Question, Tree
 from hsearch.train.alignment import Alignment
 from hsearch.train.design import Design
-from hsearch.train.questions import cheapest_merge, clustered, fit, read_questions
-
-
-@dataclass(frozen=True)
-class Tying:
-    """Thresholds are in nats, except `occupancy`, which is in frames."""
-
-    split: float = 300.0  # a question must gain this much
-    merge: float = 300.0  # two leaves of a tree become one if that loses less
-    occupancy: float = 100.0  # each answer must keep this much
-    states: int | None = None  # no more splits once there are this many tied states
-    questions: Path | None = None  # classes of units; without them, units are clustered
+from hsearch.train.options import Tying
+from hsearch.train.questions import cheapest_merge, clustered, fit
 
 
 @dataclass(eq=False)
@@ -67,8 +56,8 @@ class TreeGrower:
     def _unit_sets(self) -> list[frozenset[str]]:
         """Units are clustered three times: by how they begin, go on and end."""
         shapes = self._design.topologies
-        if self._tying.questions:
-            return read_questions(self._tying.questions, list(shapes))
+        if self._design.questions:
+            return self._design.questions
         sets = []
         for part in 0, 0.5, 1:
             rows = {

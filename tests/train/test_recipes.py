@@ -69,16 +69,22 @@ def test_any_levels_topologies_questions_and_width(language, tmp_path):
     files = {
         "words.dict": "ma MA\nmis MI S\nsum SUM\nusa U SA\nami A MI\nsi S I\n",
         "upper.hsg": """level word { filler hush /0.5/; hush = PAUSE; }
-            level syllable { PAUSE = SIL; MA = M A; MI = M I; SUM = S U M SP; SA = S A; * = SELF; }""",
+            level syllable { PAUSE = SIL; MA = M A; MI = M I; SUM = S U M SP; SA = S A;
+                             A = A; I = I; S = S; U = U; }""",
         "topology.hsg": "level phone { * = 1+ [2+] 3+ 4+; SIL = 1+ 2+; SP = [SIL_2+]; }",
         "questions.hsg": "class vowel = A I U;",
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     lexicon, levels, topology, classes = (tmp_path / name for name in files)
-    tying = Tying(10, 10, 10, states=70, questions=classes)
     options = replace(
-        language.options, lexicon=lexicon, levels=levels, topology=topology, tying=tying, context=2
+        language.options,
+        lexicon=lexicon,
+        levels=levels,
+        topology=topology,
+        questions=classes,
+        tying=Tying(10, 10, 10, states=70),
+        context=2,
     )
     train(language.training, tmp_path / "m", "tri", options)
 
