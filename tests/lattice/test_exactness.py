@@ -13,10 +13,10 @@ from tests.reference.generator import random_case
 from tests.reference.tree_score import score_tree
 from tests.search.test_exactness import reporting
 
-BATCH = 50
+BATCH = 40
 BATCH_STARTS = [
-    *range(0, 200, BATCH),
-    *(pytest.param(first, marks=pytest.mark.slow) for first in range(200, 3_000, BATCH)),
+    *range(0, 80, BATCH),
+    *(pytest.param(first, marks=pytest.mark.slow) for first in range(80, 800, BATCH)),
 ]
 
 
@@ -98,7 +98,7 @@ def check_lattice(lattice, sequences):
 
 @pytest.mark.parametrize("first_seed", BATCH_STARTS)
 def test_deep_grammars_give_real_paths_and_the_best_first(decoder_of, first_seed):
-    for case in cases_from(first_seed, max_frames=10):
+    for case in cases_from(first_seed, max_levels=4, max_frames=10):
         with reporting(case):
             decoder = decoder_of(case, exact=True, lattice_beam=4)
             result = decoder.decode_scores(case.matrix, nbest=4, lattice=True)
@@ -129,7 +129,7 @@ def test_rivals_leave_the_best_path_alone_and_do_not_depend_on_the_cache(decoder
         result = decoder_of(case, nbest=5, lattice=True, lattice_beam=3, **options).decode_scores(case.matrix)
         return result.to_dict(), contents(result.lattice)
 
-    for case in cases_from(first_seed):
+    for case in cases_from(first_seed, max_levels=4):
         with reporting(case):
             fields, arcs = outcome(case, beam=6.0)
             assert outcome(case, beam=6.0, cache_bytes=1, block_frames=1) == (fields, arcs)

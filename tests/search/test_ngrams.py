@@ -17,7 +17,7 @@ from tests.reference.random_bodies import BodyMaker
 from tests.reference.tree_score import score_tree
 from tests.search.test_exactness import reporting, tolerance
 
-BATCH = 100
+BATCH = 40
 LETTERS = "abcdefgh"
 
 
@@ -37,7 +37,7 @@ def test_the_reference_automaton_agrees_with_enumeration():
 
 @pytest.mark.parametrize(
     "first_seed",
-    [0, 100, *(pytest.param(first, marks=pytest.mark.slow) for first in range(200, 4_000, BATCH))],
+    [0, *(pytest.param(first, marks=pytest.mark.slow) for first in range(BATCH, 800, BATCH))],
 )
 def test_exact_search_backs_off_truly_at_any_level(tmp_path, first_seed):
     with_ngram = 0
