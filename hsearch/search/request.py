@@ -7,7 +7,7 @@ from hsearch.errors import HsearchError, suggest
 from hsearch.network.stack import Stack
 
 _BEAM = 20.0
-_BEAM_PER_SCALE = 4.0
+_BEAM_PER_SCALE = 6.0
 
 
 @dataclass(frozen=True)
