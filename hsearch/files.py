@@ -48,7 +48,8 @@ def cached(kind: str, sources: Iterable[Path], convert: Callable[[], Blob], vari
     `variant` is whatever else the output depends on.
     """
     paths = [source.resolve() for source in sources]
-    stamps = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(Path.stat, paths)]
+    statuses = map(Path.stat, [*paths, Path(__file__)])  # another installation may convert differently
+    stamps = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
     stem = f"{kind}-{_digest((paths, variant))}"
     path = cache_folder() / f"{stem}-{_digest(stamps)}.tables"
     with contextlib.suppress(OSError, ValueError, TypeError):

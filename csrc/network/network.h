@@ -167,6 +167,7 @@ typedef struct {
     int32_t shows_frames; /* the HMMs' states are a level of their own, below the others */
     float beam;
     int32_t min_active, max_active;
+    float empty_share; /* of the beam, that a path must have to spare after an empty link */
     float lookahead;
     int32_t frames_ahead;
 } hs_network_settings;

@@ -40,7 +40,7 @@ static void pass_on(hs_search *search) {
     const hs_junction junction = hs_space_visit(&search->space, from.junction);
     for (int32_t link = junction.first_empty; link < junction.first_hmm; link++) {
         float score = from.score + search->space.links.items[link].weight;
-        if (score < from.threshold) break;
+        if (!hs_takes_empty_link(search, &from, score)) break;
         take_link(search, (hs_exit){score, from.marker, 0, link, from.threshold});
     }
 }

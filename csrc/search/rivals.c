@@ -50,7 +50,7 @@ void hs_note_rivals(hs_search *search) {
         const hs_junction *junction = &search->space.junctions.items[from->junction];
         for (int32_t link = junction->first_empty; link < junction->first_hmm; link++) {
             float score = from->score + search->space.links.items[link].weight;
-            if (score < from->threshold) break;
+            if (!hs_takes_empty_link(search, from, score)) break;
             note_exit(search, (hs_exit){.score = score, .marker = from->marker, .link = link});
         }
     }

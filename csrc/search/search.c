@@ -83,6 +83,7 @@ static void set_threshold(hs_search *search, float best) {
     if (isinf(beam)) return;
 
     float step = BEAM_STEP * beam, width = HS_MIN(search->beam, search->best - cap);
+    search->empty_margin = search->space.chain.network->settings.empty_share * HS_MIN(width, beam);
     if (search->instances.count < search->pruning.min_active)
         search->beam = HS_MIN(width + step, 2 * beam);
     else
@@ -95,6 +96,7 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
     search->instances.count = search->markers.count = search->sweep_at = search->frame = 0;
     search->pruning = pruning;
     search->beam = pruning.beam;
+    search->empty_margin = 0;
     search->offset = search->best = 0;
     search->threshold = HS_LOWEST_SCORE;
 }

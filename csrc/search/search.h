@@ -52,7 +52,8 @@ struct hs_search {
 
     int32_t frame;
     double offset;
-    float beam;            /* the one in force */
+    float beam; /* the one in force */
+    float empty_margin;
     float best, threshold; /* of the instances, after the latest frame */
 
     HS_VECTOR(hs_instance) instances;
@@ -83,6 +84,12 @@ float hs_cutoff(hs_floats *ranking, int32_t keep);
 void hs_prune_by_level(hs_search *search);
 /* Frees dead markers and flushes the cache, when either is due. Only instances may be alive. */
 void hs_collect(hs_search *search);
+
+/* Empty links mostly lead to the start of a word, whose cost is still to come and whose tree is dear to grow.
+ * So a model may ask for a margin above the threshold. */
+static inline bool hs_takes_empty_link(const hs_search *search, const hs_arrival *from, float score) {
+    return score >= from->threshold + search->empty_margin;
+}
 
 static inline int32_t hs_add_marker(hs_search *search, float score, int32_t previous, int32_t choice,
                                     uint32_t stays) {

@@ -1,6 +1,7 @@
 """The `hsearch` program: chooses a command, and turns its errors into messages and exit statuses."""
 
 import argparse
+import gc
 import os
 import warnings
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     # OpenBLAS starts a spinning thread a core when NumPy loads, and decoding uses none of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # starting up makes many objects and little garbage
     console.use_utf8()
     try:
         arguments = _parse(argv)

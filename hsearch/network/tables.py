@@ -18,7 +18,14 @@ from hsearch.network.stack import Layer, Stack
 from hsearch.network.subgraphs import Subgraphs
 from hsearch.network.vocabulary import Vocabulary
 
-_DEFAULT_PRUNING = {"beam": 100.0, "min_active": 0, "max_active": 10_000, "lookahead": 0.0, "frames_ahead": 0}
+_DEFAULT_PRUNING = {
+    "beam": 100.0,
+    "min_active": 0,
+    "max_active": 10_000,
+    "empty_share": 0.0,
+    "lookahead": 0.0,
+    "frames_ahead": 0,
+}
 
 
 class Tables:

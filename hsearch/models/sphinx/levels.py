@@ -16,7 +16,14 @@ from hsearch.models.sphinx.reader import blaming, require
 from hsearch.network.bulk import ContextTable
 
 _WORD_SETTINGS = {"scale": 7.0, "penalty": -8.0}
-_STATE_SETTINGS = {"beam": 100.0, "min_active": 300, "max_active": 3000, "lookahead": 1.8, "frames_ahead": 6}
+_STATE_SETTINGS = {
+    "beam": 100.0,
+    "min_active": 300,
+    "max_active": 3000,
+    "empty_share": 0.38,
+    "lookahead": 1.8,
+    "frames_ahead": 6,
+}
 _SILENCE, _NOISE = math.exp(-5 / 7), 1e-4
 
 
