@@ -130,8 +130,9 @@ class Lattice:
         rows = zip(self.table.tolist(), self.scores.tolist(), self.posteriors().tolist(), strict=True)
         arcs = []
         for (acoustic, language, source, target, symbol), score, posterior in rows:
-            span, scores = (times[source], times[target]), (acoustic, language, score, posterior)
-            arcs.append(Arc(source, target, *self.symbols[symbol], *span, *scores))
+            text, filler = self.symbols[symbol]
+            start, end = times[source], times[target]
+            arcs.append(Arc(source, target, text, filler, start, end, acoustic, language, score, posterior))
         return arcs
 
     def best_path(self) -> list[Arc]:
