@@ -10,8 +10,8 @@ from benchmarks.options import HSEARCH, POCKETSPHINX, Options
 from benchmarks.transcription import word_error_rate
 
 # The word penalties, each in its decoder's own unit, and the candidates that `--tune` tries on an4/train.
-PENALTY = -20
-PENALTY_CANDIDATES = [-5, -10, -15, -20, -25, -30, -40, -50]
+PENALTY = -10
+PENALTY_CANDIDATES = [0, -5, -10, -15, -20, -25, -30, -40, -50]
 PEER_PENALTY = 0.1
 PEER_PENALTY_CANDIDATES = [0.65, 0.3, 0.1, 0.03, 0.01, 0.001]
 
