@@ -37,19 +37,23 @@ def measure(contender: Contender, clips: Mapping[str, Samples], judge: Judge) ->
     return Measurement(contender.decoder, contender.setting, judge(answers), 1e6 * seconds / frames)
 
 
+def speedup(ours: Measurement, peer: Measurement) -> float:
+    return peer.microseconds_per_frame / ours.microseconds_per_frame
+
+
+def fastest_within(error_rate: float, measurements: Iterable[Measurement]) -> Measurement | None:
+    good_enough = [row for row in measurements if row.error_rate <= error_rate]
+    return min(good_enough, key=lambda row: row.microseconds_per_frame, default=None)
+
+
 def baselines(ours: Measurement, peers: list[Measurement]) -> dict[str, Measurement]:
     """The peer's settings that it is fair to compare with, by the reason why."""
-
-    def fastest_within(error_rate: float) -> Measurement:
-        good_enough = [peer for peer in peers if peer.error_rate <= error_rate]
-        return min(good_enough, key=lambda peer: peer.microseconds_per_frame)
-
+    if as_good := fastest_within(ours.error_rate, peers):
+        return {"fastest setting with no more errors": as_good}
     lowest = min(peer.error_rate for peer in peers)
-    if lowest <= ours.error_rate:
-        return {"fastest setting with no more errors": fastest_within(ours.error_rate)}
     return {
-        "most accurate setting": fastest_within(lowest),
-        "fastest reasonable setting": fastest_within(lowest * REASONABLE_ERROR_RATIO),
+        "most accurate setting": fastest_within(lowest, peers),
+        "fastest reasonable setting": fastest_within(lowest * REASONABLE_ERROR_RATIO, peers),
     }
 
 
@@ -66,13 +70,19 @@ def compare(
 ) -> str:
     """A row for each contender, and below them how hsearch stands to the peer."""
     measurements = [measure(contender, clips, judge) for contender in contenders]
+    return "\n\n".join([tabulate(measurements, error_name), *claims(measurements)])
+
+
+def claims(measurements: list[Measurement]) -> list[str]:
+    """How hsearch's first row stands to the peer."""
     ours = next((row for row in measurements if row.decoder == HSEARCH), None)
     peers = [row for row in measurements if row.decoder != HSEARCH]
-    paragraphs = [tabulate(measurements, error_name)]
-    if ours and peers:
-        paragraphs += [
-            f"hsearch runs at **{peer.microseconds_per_frame / ours.microseconds_per_frame:.1f}x** the speed "
-            f"of the peer's {reason} ({peer.setting})."
-            for reason, peer in baselines(ours, peers).items()
-        ]
-    return "\n\n".join(paragraphs)
+    if not (ours and peers):
+        return []
+    return [speed_claim(ours, peer, reason) for reason, peer in baselines(ours, peers).items()]
+
+
+def speed_claim(ours: Measurement, peer: Measurement, reason: str) -> str:
+    return (
+        f"hsearch runs at **{speedup(ours, peer):.1f}x** the speed of the peer's {reason} ({peer.setting})."
+    )

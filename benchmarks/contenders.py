@@ -10,7 +10,7 @@ import pocketsphinx
 import hsearch
 from benchmarks import fsg
 from benchmarks.corpus import RATE, Samples
-from benchmarks.options import HSEARCH, POCKETSPHINX
+from benchmarks.options import HSEARCH, POCKETSPHINX, Settings, describe
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,30 @@ class Contender:
 
 
 def load_hsearch(grammar: str, setting: str = "defaults") -> Contender:
-    decoder = hsearch.Decoder(hsearch.Grammar.parse(grammar))
+    return hsearch_contender(hsearch.Decoder(hsearch.Grammar.parse(grammar)), setting)
 
+
+def hsearch_contender(decoder: hsearch.Decoder, setting: str) -> Contender:
     def recognize(samples: Samples) -> Answer:
         result = decoder.decode(samples, rate=RATE)
+        if result.lattice is not None:
+            result.lattice.posteriors()  # they are found only on request
         return Answer(result.text, result.slots)
 
     return Contender(HSEARCH, setting, recognize)
 
 
-def load_pocketsphinx(arcs: list[fsg.Arc], settings: Mapping[str, float]) -> Contender:
+def load_pocketsphinx(arcs: list[fsg.Arc], settings: Settings) -> Contender:
     """The lattice pass is off: on a word loop it takes minutes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "grammar")
         path.write_text(fsg.write(arcs), encoding="utf-8")
-        decoder = pocketsphinx.Decoder(fsg=str(path), **settings, bestpath=False, loglevel="FATAL")
+        return pocketsphinx_contender(settings, fsg=str(path), bestpath=False)
+
+
+def pocketsphinx_contender(settings: Settings, **unlisted: object) -> Contender:
+    """Without a grammar, it takes the en-us trigram."""
+    decoder = pocketsphinx.Decoder(**settings, **unlisted, loglevel="FATAL")
 
     def recognize(samples: Samples) -> Answer:
         decoder.start_utt()
@@ -50,8 +59,7 @@ def load_pocketsphinx(arcs: list[fsg.Arc], settings: Mapping[str, float]) -> Con
         hypothesis = decoder.hyp()
         return Answer(hypothesis.hypstr if hypothesis else "")
 
-    setting = ", ".join(f"{name}={value:g}" for name, value in settings.items())
-    return Contender(POCKETSPHINX, setting or "defaults", recognize)
+    return Contender(POCKETSPHINX, describe(settings), recognize)
 
 
 def beams(states: float, words: float) -> dict[str, float]:

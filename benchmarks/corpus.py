@@ -11,15 +11,23 @@ from hsearch.errors import InputError
 
 RATE = 16000
 SAMPLES_PER_FRAME = 160
+READ_SPEECH = "librispeech/dev-clean-160"
 
 Samples = NDArray[np.int16]
 
 
-def load_clips(folder: Path, every: int) -> dict[str, Samples]:
-    clips = {}
+def list_recordings(folder: Path, every: int) -> dict[str, Path]:
+    paths = {}
     for name, audio in read_recordings(folder / "wav.scp")[::every]:
         if isinstance(audio, InputError):
             raise audio
+        paths[name] = Path(audio)
+    return paths
+
+
+def load_clips(folder: Path, every: int) -> dict[str, Samples]:
+    clips = {}
+    for name, audio in list_recordings(folder, every).items():
         clips[name], rate = soundfile.read(audio, dtype="int16")
         if rate != RATE:
             raise InputError(f"{audio} is sampled at {rate} Hz, and the peer needs {RATE}")

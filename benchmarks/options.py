@@ -1,11 +1,15 @@
-"""What the command line tells every task."""
+"""What the command line tells every task, and the names of decoders and their settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 HSEARCH = "hsearch"
 POCKETSPHINX = "pocketsphinx"
-DECODERS = [HSEARCH, POCKETSPHINX]
+KALDI = "kaldi"
+DECODERS = [HSEARCH, POCKETSPHINX, KALDI]
+
+Settings = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -13,3 +17,9 @@ class Options:
     data: Path
     decoders: list[str]
     every: int
+    jobs: int
+    plot: Path | None
+
+
+def describe(settings: Settings) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items()) or "defaults"

@@ -1,10 +1,12 @@
-"""The cost of a whole process, from its start to its exit."""
+"""Fresh processes, and the cost of a whole one from its start to its exit."""
 
+import multiprocessing
 import resource
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +21,18 @@ class Cost:
     megabytes: float
 
 
+def fresh_processes(at_a_time: int) -> ProcessPoolExecutor:
+    """Each call gets a new interpreter, so that none finds a cache in memory warmed by another."""
+    return ProcessPoolExecutor(at_a_time, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
+
+
 def decode_clip(*arguments: str, runs: int) -> Cost:
-    """The median wall time and peak memory of `hsearch decode` on the sample clip."""
-    command = [sys.executable, "-m", "hsearch", "decode", str(HOME_GRAMMAR), str(CLIP), *arguments]
+    return decode(str(HOME_GRAMMAR), str(CLIP), *arguments, runs=runs)
+
+
+def decode(*arguments: str, runs: int) -> Cost:
+    """The median wall time and peak memory of `hsearch decode`."""
+    command = [sys.executable, "-m", "hsearch", "decode", *arguments]
     probe = [sys.executable, __file__, *command]
     costs = [subprocess.check_output(probe, text=True).split() for _ in range(runs)]
     return Cost(*(statistics.median(map(float, column)) for column in zip(*costs, strict=True)))

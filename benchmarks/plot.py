@@ -1,0 +1,42 @@
+"""The picture of word errors against time."""
+
+from pathlib import Path
+
+from benchmarks.comparison import Measurement
+from benchmarks.options import HSEARCH, POCKETSPHINX, describe
+
+LINES = {HSEARCH: ("hsearch", "#0b62a4"), POCKETSPHINX: ("PocketSphinx", "#c4560c")}
+STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.family": "sans-serif",
+    "svg.fonttype": "none",  # text stays text, which keeps the file small
+    "svg.hashsalt": "",  # the same figures give the same file
+}
+
+
+def errors_against_time(measurements: list[Measurement], path: Path) -> None:
+    # Imported here, or every fresh process of a task would wait for it.
+    from matplotlib import figure, rc_context, ticker
+
+    with rc_context(STYLE):
+        picture = figure.Figure(figsize=(6.4, 3.4), layout="constrained")
+        axes = picture.subplots()
+        for decoder, (name, colour) in LINES.items():
+            points = {
+                row.setting: (row.microseconds_per_frame, 100 * row.error_rate)
+                for row in measurements
+                if row.decoder == decoder
+            }
+            if points:
+                axes.plot(*zip(*sorted(points.values()), strict=True), "o-", color=colour, label=name)
+            if default := points.get(describe({})):
+                axes.annotate("default", default, (0, 8), textcoords="offset points", ha="center", c=colour)
+        axes.set(xscale="log", xlabel="CPU time for 10 ms of speech (µs)", ylabel="Word error rate (%)")
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
+        axes.margins(0.08, 0.12)
+        axes.grid(color="0.92")
+        axes.legend(frameon=False)
+        picture.savefig(path, metadata={"Date": None})
