@@ -22,9 +22,9 @@ RUNS: list[tuple[str, Settings]] = [
     (POCKETSPHINX, PEER_FAST),
     (HSEARCH, {"beam": 120, "max_active": 6000}),
     (HSEARCH, {"beam": 85, "max_active": 1500}),
-    (HSEARCH, {"beam": 70, "max_active": 600}),
-    (POCKETSPHINX, {**PEER_FAST, "maxhmmpf": 1500, "maxwpf": 5, "pl_window": 10}),
-    (POCKETSPHINX, {**PEER_FAST, "maxhmmpf": 1000, "maxwpf": 5, "topn": 2, "ds": 2}),
+    (HSEARCH, {"beam": 75, "max_active": 1000}),
+    (POCKETSPHINX, {**PEER_FAST, "maxhmmpf": 1500, "topn": 2, "pl_window": 2}),
+    (POCKETSPHINX, {**PEER_FAST, "maxhmmpf": 1500, "topn": 2, "pl_window": 2, "ds": 2}),
 ]
 REPEATS = {"once": 1, "three times over": 3}
 

@@ -31,7 +31,7 @@ def errors_against_time(measurements: list[Measurement], path: Path) -> None:
             if points:
                 axes.plot(*zip(*sorted(points.values()), strict=True), "o-", color=colour, label=name)
             if default := points.get(describe({})):
-                axes.annotate("default", default, (0, 8), textcoords="offset points", ha="center", c=colour)
+                axes.annotate("default", default, (0, -14), textcoords="offset points", ha="center", c=colour)
         axes.set(xscale="log", xlabel="CPU time for 10 ms of speech (µs)", ylabel="Word error rate (%)")
         axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
