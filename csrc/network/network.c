@@ -43,6 +43,7 @@ static hs_level load_level(hs_blob *blob, int32_t index, hs_level_settings setti
     LOAD(blob, prefix, level, decisions);
     LOAD(blob, prefix, level, rule_weights);
     LOAD(blob, prefix, level, fillers);
+    LOAD(blob, prefix, level, stand_ins);
     hs_blob_require(blob, settings.left + settings.right < HS_WIDEST_WINDOW, "context width");
     return level;
 }

@@ -104,11 +104,13 @@ typedef struct {
 } hs_filler;
 
 typedef struct {
-    int32_t left, right;         /* the context's width */
-    int32_t reach;               /* how many levels up anything at or below this one needs to see borders */
+    int32_t left, right; /* the context's width */
+    int32_t reach;       /* how many levels up anything at or below this one needs to see borders */
+    int32_t guesses;     /* at its right context, and does not wait for it; see search/window.h */
+    int32_t has_stand_ins;
     int32_t hidden_count;        /* the first symbols may be the compiler's own, which no result shows */
     int32_t rules, weight_rules; /* decisions */
-    int32_t filler_count, variant_count;
+    int32_t filler_count, variant_count, question_count;
     float scale, penalty;
     float beam;         /* infinite if unset */
     int32_t max_active; /* INT32_MAX if unset */
@@ -126,6 +128,8 @@ typedef struct {
     const int32_t *keys, *decisions;
     const float *rule_weights; /* not yet scaled */
     const hs_filler *fillers;
+    const int32_t
+        *stand_ins; /* by symbol: one that a window may hold in its place, so that more histories merge */
 } hs_level;
 
 /* ---- HMMs: chains of up to three states with self-loops, to which the lowest subgraphs are cut ---- */

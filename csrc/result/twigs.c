@@ -20,12 +20,19 @@ static int32_t add_twig(hs_builder *builder, hs_twig twig, int32_t parent, int32
 /* Adds the symbols and tags of one level, leaving a 0 among `children` for each filler. */
 static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t level) {
     hs_resize(builder->escape, &builder->children, layer->emissions.count);
-    int32_t *children = builder->children.items, subgraph = 0, emission = 0;
+    int32_t *children = builder->children.items, subgraph = 0, emission = 0, debtor = 0;
     for (int32_t index = 0; index < builder->children.count; index++) children[index] = 0;
     double log_probability = 0;
 
     for (int32_t index = 0; index < layer->events.count; index++) {
         const hs_event *event = &layer->events.items[index];
+        if (event->kind == HS_EVENT_DEBT) {
+            while (!children[debtor]) debtor++;
+            builder->twigs.items[children[debtor++]].score +=
+                (double)layer->level->settings.scale * event->weight;
+            log_probability += event->weight;
+            continue;
+        }
         int32_t parent = builder->parents.items[subgraph];
         hs_twig twig = {.text = event->text, .tag = event->tag, .level = level};
         if (event->kind == HS_EVENT_END) subgraph++;

@@ -46,6 +46,7 @@ void hs_chain_free(hs_chain *chain) {
     free(chain->layers);
     if (chain->parts) free(chain->parts + HS_MAIN_GRAPH);
     free(chain->listed.items);
+    free(chain->undecided.items);
     free(chain->arcs.items);
     free(chain->sorting.items);
 }

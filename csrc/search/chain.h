@@ -37,8 +37,9 @@ typedef struct {
 
 /* ---- What a followed path leaves behind ---- */
 
-/* In the order that the expansion stage met them. END closes one subgraph. */
-typedef enum { HS_EVENT_SYMBOL, HS_EVENT_TAG, HS_EVENT_WEIGHT, HS_EVENT_END } hs_event_kind;
+/* In the order that the expansion stage met them. END closes one subgraph. A guessing context stage adds a
+ * DEBT for each symbol in turn: the weight that it could not yet pay when it was sent down. */
+typedef enum { HS_EVENT_SYMBOL, HS_EVENT_TAG, HS_EVENT_WEIGHT, HS_EVENT_DEBT, HS_EVENT_END } hs_event_kind;
 
 typedef struct {
     hs_event_kind kind;
@@ -110,10 +111,11 @@ struct hs_chain {
     hs_part *parts; /* parts[HS_MAIN_GRAPH] is the network's own graph */
     int32_t max_depth;
     int32_t most_words_listed; /* a larger n-gram backs off by empty arcs; see ngram.h */
-    HS_VECTOR(bool) listed;
     bool recording;
-    HS_VECTOR(hs_arc) arcs; /* stages append their answers here; the asker takes them off again */
-    HS_VECTOR(hs_keyed_entry) sorting;
+    HS_VECTOR(hs_arc) arcs;            /* stages append their answers here; the asker takes them off again */
+    HS_VECTOR(hs_keyed_entry) sorting; /* this and the next two are scratch */
+    HS_VECTOR(bool) listed;
+    hs_integers undecided;
     hs_layer *layers, *last;
 };
 

@@ -2,12 +2,16 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import count
 
+import numpy as np
+
+from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning, suggest
 from hsearch.grammar.syntax import ClassName, Neighbour, Rule, Self, Symbol, WeightRule, Wildcard
 from hsearch.network.decisions import Test
 from hsearch.network.records import Ask
-from hsearch.network.stack import Stack, Tier
+from hsearch.network.stack import Layer, Stack, Tier
 from hsearch.network.trees import questions
 from hsearch.network.vocabulary import Vocabulary
 
@@ -74,11 +78,43 @@ def warn_of_unknown_members(tier: Tier, vocabulary: Vocabulary) -> None:
             warnings.warn(message, HsearchWarning, stacklevel=2)
 
 
+def stand_ins(layer: Layer, vocabulary: Vocabulary, window: "Window") -> Array:
+    """For each symbol, the first that no context tells it from. Empty if they may all differ."""
+    if not (window.left or window.right) or any(tier.tables or tier.trees for tier in layer.tiers):
+        return np.zeros(0, np.int32)
+    rules: list[tuple[AnyRule, Tier]] = [
+        (rule, tier) for tier in layer.tiers for rule in (*tier.source.rules, *tier.source.weight_rules)
+    ]
+    told_apart = [frozenset(range(1, len(layer.passing) + 1))]
+    for rule, tier in rules:
+        neighbours = rule.context.left + rule.context.right
+        is_in_context = bool(neighbours or rule.context.position)
+        if any(isinstance(item, Self) for item in neighbours) or (
+            is_in_context and isinstance(rule, Rule) and not rule.head
+        ):
+            return np.zeros(0, np.int32)
+        if rule.head and (is_in_context or isinstance(rule, WeightRule)):
+            told_apart.append(_keys(Symbol(rule.head), tier, vocabulary))
+        told_apart += [_keys(item, tier, vocabulary) for item in neighbours if not isinstance(item, Wildcard)]
+
+    sets_of: dict[int, list[int]] = {}
+    for number, keys in enumerate(dict.fromkeys(told_apart)):
+        for key in keys:
+            sets_of.setdefault(key - 1, []).append(number)
+    unmentioned = next(symbol for symbol in count() if symbol not in sets_of)
+    result = np.full(len(vocabulary.names), unmentioned, np.int32)
+    first_in: dict[tuple[int, ...], int] = {}
+    for symbol, numbers in sets_of.items():
+        result[symbol] = first_in.setdefault(tuple(numbers), symbol)
+    return result
+
+
 @dataclass
 class Window:
     left: int = 0
     right: int = 0
     reach: int = 0
+    guesses: bool = True
 
     def widen(self, left: int, right: int) -> None:
         self.left, self.right = max(self.left, left), max(self.right, right)
@@ -94,11 +130,13 @@ def plan_windows(stack: Stack, searched_count: int) -> list[Window]:
             # Only the next symbol shows that a border has passed, and a filler must know that too.
             if for_positions and (level == lower or stack.layers[level].fillers):
                 windows[level].widen(1, 1)
+                windows[level].guesses &= level == lower
 
     for level, layer in enumerate(stack.layers[:searched_count]):
         if layer is not stack.layers[-1] and layer.settings.keys() & {"beam", "max_active"}:
             carry_borders(level, searched_count - 1, for_positions=False)
         for tier in layer.tiers:
+            windows[level].guesses &= not (tier.tables or tier.trees)
             places = {question.about for tree in tier.trees.values() for question in questions(tree)}
             offsets = [place for place in places if isinstance(place, int)]
             windows[level].widen(-min(offsets, default=0), max(offsets, default=0))

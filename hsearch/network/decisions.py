@@ -37,6 +37,10 @@ class Diagram:
         self._by_head: dict[int, tuple[Array, int]] = {}
         self._built: dict[tuple[tuple[Case, ...], int], int] = {}
 
+    @property
+    def question_count(self) -> int:
+        return self._questions.count
+
     def first_match(self, cases: Iterable[tuple[int | None, Case]], otherwise: int) -> int:
         """The answer of the first case whose head (None for any) and tests all fit."""
         by_head: dict[int, list[Case]] = {}

@@ -37,7 +37,7 @@ class LevelRules:
         self._stack, self._level, self._vocabulary = stack, level, vocabulary
         self._layer = stack.layers[level]
         self._automata = automata
-        self._diagram = Diagram()
+        self.diagram = Diagram()
         self._tied: dict[object, int] = {}
         self._weights: list[float] = []
         self.context_free = np.full(len(vocabulary.names), -1)
@@ -64,7 +64,7 @@ class LevelRules:
                 (symbol, self.context_free[symbol], self._layer.scale * math.log(filler.probability))
             )
         weights = np.array(self._weights, np.float32)
-        return {**self._diagram.arrays(), "rule_weights": weights, "fillers": np.array(fillers, FILLER)}
+        return {**self.diagram.arrays(), "rule_weights": weights, "fillers": np.array(fillers, FILLER)}
 
     def _tests(self, rule: AnyRule, tier: Tier) -> tuple[Test, ...]:
         return tests_of(rule, tier, self._stack, self._level, self._vocabulary)
@@ -77,7 +77,7 @@ class LevelRules:
         for rule in sorted(tier.source.weight_rules, key=rank):
             cases.append((self._head(rule), Case(self._tests(rule, tier), len(self._weights))))
             self._weights.append(math.log(rule.probability) if rule.probability else -math.inf)
-        self.weight_rules = self._diagram.first_match(cases, self.weight_rules)
+        self.weight_rules = self.diagram.first_match(cases, self.weight_rules)
 
     def _add_tier(self, tier: Tier, below: Subgraphs | Hmms) -> None:
         """Bulk rules have named heads and no context, and rank as such."""
@@ -122,8 +122,8 @@ class LevelRules:
                 for state, column in zip(trees, zip(*forest.combinations, strict=True), strict=True)
             }
             self.context_free[head] = below.add(self._automata[rule], blanks, len(forest.combinations))
-            decisions.append(self._diagram.tied_states(forest, self.context_free[head]))
-        self.rules = self._diagram.by_head(heads, np.array(decisions), self.rules)
+            decisions.append(self.diagram.tied_states(forest, self.context_free[head]))
+        self.rules = self.diagram.by_head(heads, np.array(decisions), self.rules)
         self._vocabulary.has_rule[heads] = True
 
     def _add_rules(self, rules: list[Rule], tier: Tier, below: Subgraphs | Hmms) -> None:
@@ -136,7 +136,7 @@ class LevelRules:
             self._vocabulary.has_rule[heads] = True
             if not case.tests:
                 self.context_free[heads] = case.answer
-        self.rules = self._diagram.first_match(cases, self.rules)
+        self.rules = self.diagram.first_match(cases, self.rules)
 
     def _subgraphs(self, rule: Rule, tier: Tier, below: Subgraphs | Hmms) -> Iterator[tuple[int | None, int]]:
         """The rule's heads, each with its subgraph. Rules with equal bodies share one."""
@@ -157,7 +157,7 @@ class LevelRules:
             yield self._head(rule), self._tied[key]
 
     def _add_by_head(self, heads: Array, subgraphs: Array) -> None:
-        self.rules = self._diagram.by_head(heads, LEAF - subgraphs, self.rules)
+        self.rules = self.diagram.by_head(heads, LEAF - subgraphs, self.rules)
         self.context_free[heads] = subgraphs
         self._vocabulary.has_rule[heads] = True
 
@@ -191,7 +191,7 @@ class LevelRules:
             subgraphs[members] = below.add(_topology(matrix), blanks, len(members)) + np.arange(len(members))
         heads = self._vocabulary.find_all(table.symbols)
         distance = word_distance(self._stack, self._level)
-        self.rules = self._diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
+        self.rules = self.diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
         self.context_free[heads] = subgraphs[table.context_free]
         self._vocabulary.has_rule[heads] = True
 

@@ -9,7 +9,7 @@ from hsearch.blob import Array, Blob, pack
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.grammar.syntax import NGram, Rule
 from hsearch.network.automaton import Automaton, Part
-from hsearch.network.contexts import Window, plan_windows
+from hsearch.network.contexts import Window, plan_windows, stand_ins
 from hsearch.network.graphs import GraphTable
 from hsearch.network.hmms import Hmms, can_cut
 from hsearch.network.records import GRAPH_NODE, LEVEL, NETWORK, NO_CAP, PART, Column, records, string_table
@@ -66,11 +66,14 @@ class Tables:
 
     def pack(self, parts: list[Part]) -> Blob:
         arrays = self._part_arrays(parts)
-        for level, (subgraphs, rules) in enumerate(zip(self._subgraphs, self._rules, strict=False)):
-            own = subgraphs.arrays() | rules.arrays() | string_table(subgraphs.vocabulary.names)
+        settings = []
+        for level, window in enumerate(plan_windows(self._stack, len(self._layers))):
+            subgraphs = self._subgraphs[level]
+            own = subgraphs.arrays() | self._rules[level].arrays() | string_table(subgraphs.vocabulary.names)
+            own["stand_ins"] = stand_ins(self._layers[level], subgraphs.vocabulary, window)
             arrays |= {f"{level}.{name}": array for name, array in own.items()}
-        windows = plan_windows(self._stack, len(self._layers))
-        arrays["levels"] = np.concatenate([self._level_settings(*planned) for planned in enumerate(windows)])
+            settings.append(self._level_settings(level, window, len(own["stand_ins"]) > 0))
+        arrays["levels"] = np.concatenate(settings)
         arrays |= string_table([*(layer.name for layer in self._layers), self._lowest.name], "levels.")
         arrays |= string_table(self._hmms.vocabulary.names, "outputs.")
 
@@ -107,13 +110,15 @@ class Tables:
         stack = Stack(self._stack.start, self._layers, None)
         self._rules.append(LevelRules(stack, len(self._rules), chains.vocabulary, {}, None))
 
-    def _level_settings(self, level: int, window: Window) -> Array:
+    def _level_settings(self, level: int, window: Window, has_stand_ins: bool) -> Array:
         layer = self._layers[level]
         pruning = {} if layer is self._lowest else layer.settings
         return records(
             LEVEL,
             1,
             **vars(window),
+            has_stand_ins=has_stand_ins,
+            question_count=self._rules[level].diagram.question_count,
             hidden_count=len(layer.passing),
             rules=self._rules[level].rules,
             weight_rules=self._rules[level].weight_rules,
