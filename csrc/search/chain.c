@@ -11,6 +11,12 @@ bool hs_chain_init(hs_chain *chain, const hs_network *network, const hs_options 
     int32_t level_count = network->settings.level_count;
     *chain = (hs_chain){.network = network, .escape = escape, .max_depth = options->max_depth};
     chain->most_words_listed = options->exact ? INT32_MAX : SMALL_NGRAM;
+    chain->watched_part = network->settings.part_count;
+    for (int32_t part = 0, most = chain->most_words_listed; part < network->settings.part_count; part++) {
+        if (network->parts[part].ngram_size <= most) continue;
+        most = network->parts[part].ngram_size;
+        chain->watched_part = part;
+    }
     hs_part *parts = calloc((size_t)network->settings.part_count + 1, sizeof *parts);
     if (!parts) return false;
     chain->parts = parts - HS_MAIN_GRAPH;

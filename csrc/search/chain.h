@@ -111,6 +111,8 @@ struct hs_chain {
     hs_part *parts; /* parts[HS_MAIN_GRAPH] is the network's own graph */
     int32_t max_depth;
     int32_t most_words_listed; /* a larger n-gram backs off by empty arcs; see ngram.h */
+    int32_t watched_part;      /* the largest such n-gram, or part_count */
+    int32_t ngram_move;        /* what the latest arc followed did there */
     bool recording;
     HS_VECTOR(hs_arc) arcs;            /* stages append their answers here; the asker takes them off again */
     HS_VECTOR(hs_keyed_entry) sorting; /* this and the next two are scratch */

@@ -4,15 +4,6 @@
 #include "search/ngram.h"
 #include "search/walk.h"
 
-/* A choice is an index into the graph's edges or its steps, told apart by the lowest bit. */
-static int32_t edge_choice(int32_t edge) {
-    return 2 * edge;
-}
-
-static int32_t step_choice(int32_t step) {
-    return 2 * step + 1;
-}
-
 static hs_part *part_of(const hs_chain *chain, const hs_walk *walk) {
     return &chain->parts[walk->part];
 }
@@ -39,7 +30,7 @@ static inline void add_edges(hs_layer *layer, const hs_graph *graph, int32_t nod
         const hs_edge *edge = &graph->edges[index];
         int32_t symbol = graph->symbol_of_label[edge->label];
         arcs[count] =
-            (hs_arc){HS_MAX(symbol, HS_EMPTY), scale * (weight + edge->weight), edge_choice(index), -1};
+            (hs_arc){HS_MAX(symbol, HS_EMPTY), scale * (weight + edge->weight), hs_edge_choice(index), -1};
         count += symbol != HS_LEFT_OUT && !(listed && listed[edge->label]);
         if (listed) listed[edge->label] = true;
     }
@@ -50,7 +41,7 @@ static void add_step(hs_layer *layer, const hs_walk *walk, const hs_graph *graph
                      float weight) {
     if (is_open(layer->chain, walk, step))
         hs_add_arc(layer->chain, HS_EMPTY, layer->level->settings.scale * (weight + step->weight),
-                   step_choice((int32_t)(step - graph->steps)));
+                   hs_step_choice((int32_t)(step - graph->steps)));
 }
 
 static void add_whole_history(hs_layer *layer, const hs_walk *walk, const hs_part *part) {
@@ -121,7 +112,12 @@ static void take_step(hs_layer *layer, const hs_step *step, hs_walk *walk) {
 void hs_graph_follow(hs_layer *layer, int32_t choice, hs_walk *walk, hs_move *move) {
     hs_part *part = part_of(layer->chain, walk);
     const hs_graph *graph = &part->graph;
-    if (choice == step_choice(choice / 2)) {
+    if (walk->part == layer->chain->watched_part) {
+        bool backs_off =
+            choice == hs_step_choice(choice / 2) && graph->steps[choice / 2].kind == HS_STEP_BACK_OFF;
+        layer->chain->ngram_move = backs_off ? HS_BACKS_OFF - walk->place : choice;
+    }
+    if (choice == hs_step_choice(choice / 2)) {
         take_step(layer, &graph->steps[choice / 2], walk);
         return;
     }
@@ -145,7 +141,8 @@ bool hs_graph_slide(hs_layer *layer, hs_walk *walk) {
     const hs_graph_node *node = &graph->nodes[walk->place];
     if (node[1].first_edge > node->first_edge || node[1].first_step != node->first_step + 1) return false;
     const hs_step *step = &graph->steps[node->first_step];
-    if (step->weight != 0 || !is_open(layer->chain, walk, step)) return false;
+    if (walk->part == layer->chain->watched_part || step->weight != 0 || !is_open(layer->chain, walk, step))
+        return false;
     take_step(layer, step, walk);
     return true;
 }

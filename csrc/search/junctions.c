@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "search/ngram.h"
 #include "search/outlook.h"
 
 enum { INSERTION_SORT_LIMIT = 64, INDEX_BITS = 30, LINKS_AHEAD = 16 };
@@ -91,8 +92,10 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
 
 void hs_space_resolve(hs_space *space, int32_t link_index) {
     hs_link *link = &space->links.items[link_index];
+    space->chain.ngram_move = HS_NO_NGRAM_MOVE;
     hs_move move = hs_context_follow(space->chain.last, link->source, link->choice);
     link->target = admit(space, move.state);
+    link->ngram_move = space->chain.ngram_move;
     link->closes = move.closes;
 }
 

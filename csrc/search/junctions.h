@@ -14,7 +14,8 @@ typedef struct {
     int32_t instance;     /* -1 while it has none */
     int32_t label;        /* an HMM, HS_EMPTY or HS_FINAL */
     int32_t choice;
-    int32_t target; /* HS_UNKNOWN until first followed */
+    int32_t target;     /* HS_UNKNOWN until first followed */
+    int32_t ngram_move; /* this and `closes` are known with the target */
     uint32_t source : HS_JUNCTION_BITS, closes : 32 - HS_JUNCTION_BITS;
 } hs_link;
 

@@ -1,7 +1,9 @@
 /* True back-off, in which a word that a history lists cannot also be reached through a shorter one.
  *
  * Listing every word under every history is exact, but a large vocabulary cannot afford a tree for each.
- * There the search takes a back-off as an empty arc, and only the replay of a path scores it truly.
+ * There a back-off is an empty arc into a shared tree. A marker remembers the history that it backed off
+ * from, and is refused when it comes to a word that this history lists. That holds for one n-gram, the
+ * largest. The replay of a path scores it truly in any case.
  */
 #ifndef HS_SEARCH_NGRAM_H
 #define HS_SEARCH_NGRAM_H
@@ -23,6 +25,33 @@ static inline const hs_edge *hs_find_edge(const hs_graph *graph, int32_t node, i
     for (; span > 1; span -= span / 2)
         if (edge[span / 2].label <= label) edge += span / 2;
     return edge->label == label ? edge : NULL;
+}
+
+/* A choice is an index into the graph's edges or its steps, told apart by the lowest bit. */
+static inline int32_t hs_edge_choice(int32_t edge) {
+    return 2 * edge;
+}
+
+static inline int32_t hs_step_choice(int32_t step) {
+    return 2 * step + 1;
+}
+
+/* What a link does in the n-gram: nothing, HS_BACKS_OFF - node, or the choice of a word or of the end. */
+enum { HS_NO_NGRAM_MOVE = -1, HS_BACKS_OFF = -2 };
+
+/* Whether backing off from `history` truly leads to the word or end with this choice. */
+static inline bool hs_backs_off_to(const hs_graph *graph, int32_t history, int32_t choice) {
+    const int32_t index = choice / 2;
+    const bool is_word = choice == hs_edge_choice(index);
+    for (;; history = hs_find_step(graph, history, HS_STEP_BACK_OFF)->target) {
+        const hs_graph_node *node = &graph->nodes[history];
+        if (is_word ? index >= node->first_edge && index < node[1].first_edge
+                    : index >= node->first_step && index < node[1].first_step)
+            return true;
+        if (is_word ? !!hs_find_edge(graph, history, graph->edges[index].label)
+                    : !!hs_find_step(graph, history, HS_STEP_RETURN))
+            return false;
+    }
 }
 
 enum { HS_SENTENCE_END = -1 };

@@ -1,6 +1,7 @@
 /* Between two frames: Viterbi merging at junctions, and the closure over empty links. */
 #include <math.h>
 
+#include "search/ngram.h"
 #include "search/search.h"
 
 /* Rounding must not keep a path going round a cycle that costs nothing. */
@@ -26,16 +27,40 @@ static inline void arrive(hs_search *search, hs_arrival arrival) {
     *hs_push(search->space.chain.escape, &search->arrivals) = arrival;
 }
 
+bool hs_may_take(hs_search *search, int32_t marker, const hs_link *link) {
+    if (link->ngram_move < 0) return true;
+    int32_t history = search->markers.items[marker].backed_off_from;
+    if (history < 0) return true;
+    const hs_chain *chain = &search->space.chain;
+    hs_verdict *verdict =
+        &search->verdicts[((uint32_t)history * 31 + (uint32_t)link->ngram_move / 2) % HS_VERDICTS];
+    if (verdict->history_plus_one != history + 1 || verdict->choice != link->ngram_move)
+        *verdict = (hs_verdict){
+            history + 1, link->ngram_move,
+            hs_backs_off_to(&chain->parts[chain->watched_part].graph, history, link->ngram_move)};
+    return verdict->is_true;
+}
+
 static inline void take_link(hs_search *search, hs_exit exit) {
     const hs_link *link = hs_space_follow(&search->space, exit.link);
+    if (!hs_may_take(search, exit.marker, link)) return;
     arrive(search, (hs_arrival){exit.score, link->target, exit.marker, link->choice, exit.stays, link->closes,
-                                exit.threshold});
+                                link->ngram_move, exit.threshold});
+}
+
+static int32_t history_after(const hs_search *search, const hs_arrival *arrival) {
+    if (arrival->ngram_move >= 0 || arrival->marker < 0) return -1;
+    int32_t history = search->markers.items[arrival->marker].backed_off_from;
+    return history >= 0 || arrival->ngram_move == HS_NO_NGRAM_MOVE ? history
+                                                                   : HS_BACKS_OFF - arrival->ngram_move;
 }
 
 static void pass_on(hs_search *search) {
     hs_arrival *arrival = &search->arrivals.items[search->passed_on++];
     if (arrival->score < arrival->threshold) return;
+    int32_t history = history_after(search, arrival);
     arrival->marker = hs_add_marker(search, arrival->score, arrival->marker, arrival->choice, arrival->stays);
+    search->markers.items[arrival->marker].backed_off_from = history;
     const hs_arrival from = *arrival;
     const hs_junction junction = hs_space_visit(&search->space, from.junction);
     for (int32_t link = junction.first_empty; link < junction.first_hmm; link++) {
@@ -50,6 +75,7 @@ void hs_propagate(hs_search *search) {
     if (search->frame == 0)
         arrive(search, (hs_arrival){.junction = hs_space_start(&search->space),
                                     .marker = -1,
+                                    .ngram_move = HS_NO_NGRAM_MOVE,
                                     .threshold = HS_LOWEST_SCORE});
     for (int32_t index = 0; index < search->exits.count; index++) {
         const hs_link *link = hs_space_follow(&search->space, search->exits.items[index].link);

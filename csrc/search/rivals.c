@@ -9,9 +9,10 @@ static inline void note(hs_search *search, hs_rival rival) {
     *hs_push(search->space.chain.escape, &search->rivals.noted) = rival;
 }
 
-/* The closure has followed this link, so its target has an arrival. */
+/* The closure has followed this link, so its target has an arrival unless the link was refused. */
 static inline void note_exit(hs_search *search, hs_exit exit) {
     const hs_link *link = &search->space.links.items[exit.link];
+    if (!hs_may_take(search, exit.marker, link)) return;
     const hs_arrival *winner = &search->arrivals.items[search->space.junctions.items[link->target].arrival];
     float loss = winner->score - exit.score;
     if (winner->score >= winner->threshold && loss <= search->rivals.beam)

@@ -16,8 +16,9 @@ typedef struct {
     double score;
     int32_t previous; /* -1 for the first marker, which has no link */
     int32_t choice;
-    int32_t frame;  /* how many frames lie before it */
-    uint32_t stays; /* as in an instance */
+    int32_t frame;           /* how many frames lie before it */
+    uint32_t stays;          /* as in an instance */
+    int32_t backed_off_from; /* a history of the watched n-gram, until the next word; else -1 */
 } hs_marker;
 
 /* The best path into a junction between two frames. */
@@ -27,7 +28,7 @@ typedef struct {
     int32_t marker; /* its own once it has passed on; until then the previous one */
     int32_t choice;
     uint32_t stays;
-    int32_t closes;
+    int32_t closes, ngram_move;
     float threshold;
 } hs_arrival;
 
@@ -36,6 +37,14 @@ typedef struct {
     int32_t min_active, max_active;
     bool by_level; /* the levels' own beams and caps apply */
 } hs_pruning;
+
+/* An exit recurs frame after frame, so the latest tests of back-off are remembered. */
+enum { HS_VERDICTS = 2048 };
+
+typedef struct {
+    int32_t history_plus_one, choice;
+    bool is_true;
+} hs_verdict;
 
 /* What one level's pruning has let through between these two frames. */
 typedef struct {
@@ -62,6 +71,7 @@ struct hs_search {
     int32_t passed_on; /* the arrivals before this one have their markers */
     HS_VECTOR(hs_marker) markers;
     hs_level_tally tallies[HS_MOST_LEVELS];
+    hs_verdict verdicts[HS_VERDICTS];
     hs_integers renumbering;
     hs_floats ranking;
     hs_rivals rivals;
@@ -78,6 +88,8 @@ void hs_search_free(hs_search *search);
 
 /* Takes the exits to their junctions, and on along empty links. */
 void hs_propagate(hs_search *search);
+/* Whether a marker may take a link that has been followed: not if that is an untrue back-off. */
+bool hs_may_take(hs_search *search, int32_t marker, const hs_link *link);
 /* The lowest of the `keep` best scores in `ranking`, which it reorders. */
 float hs_cutoff(hs_floats *ranking, int32_t keep);
 /* Prunes the arrivals that have not yet passed on, by the settings of the levels whose symbols they end. */
@@ -94,7 +106,7 @@ static inline bool hs_takes_empty_link(const hs_search *search, const hs_arrival
 static inline int32_t hs_add_marker(hs_search *search, float score, int32_t previous, int32_t choice,
                                     uint32_t stays) {
     *hs_push(search->space.chain.escape, &search->markers) =
-        (hs_marker){search->offset + score, previous, choice, search->frame, stays};
+        (hs_marker){search->offset + score, previous, choice, search->frame, stays, -1};
     return search->markers.count - 1;
 }
 
