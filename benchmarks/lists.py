@@ -16,7 +16,13 @@ SIZES = [100_000, 1_000_000]
 
 
 def run(options: Options) -> str:
-    header = ["Entries", "`set_list`, CPU", "Whole `decode --list`, wall", "Its peak memory"]
+    header = [
+        "Entries",
+        "`set_list`, CPU",
+        "Written in a grammar, CPU",
+        "Whole `decode --list`, wall",
+        "Its peak memory",
+    ]
     return markdown.table(header, [_measure(_names(size)) for size in SIZES])
 
 
@@ -25,11 +31,21 @@ def _measure(names: list[str]) -> list[str]:
     start = time.process_time()
     decoder.set_list("contacts", names)
     seconds = time.process_time() - start
+    text = f"start = call $contacts; list contacts = {' | '.join(names)};"
+    start = time.process_time()
+    hsearch.Decoder(hsearch.Grammar.parse(text), decoder.model)
+    declared_seconds = time.process_time() - start
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "names.txt")
         file.write_text("\n".join(names), encoding="utf-8")
         cost = decode_clip("--list", f"contacts={file}", runs=1)
-    return [f"{len(names):,}", f"{seconds:.2f} s", f"{cost.seconds:.2f} s", f"{cost.megabytes:.0f} MB"]
+    return [
+        f"{len(names):,}",
+        f"{seconds:.2f} s",
+        f"{declared_seconds:.2f} s",
+        f"{cost.seconds:.2f} s",
+        f"{cost.megabytes:.0f} MB",
+    ]
 
 
 def _names(count: int) -> list[str]:

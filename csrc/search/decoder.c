@@ -10,8 +10,8 @@
 #include "result/result.h"
 #include "search/outlook.h"
 
-/* The second try has no beam, so only this bounds its cost. */
-enum { RETRY_MAX_ACTIVE = 20000 };
+/* The second try has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
+enum { FIRST_TRY = 0, RETRY_LEAST_CAP = 20000, RETRY_UPDATES = 50000000 };
 
 struct hs_decoder {
     const hs_network *network;
@@ -36,6 +36,8 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
                             hs_error *error) {
     if (!(options->beam > 0) || options->max_active < 1 || options->block_frames < 1)
         return hs_fail(error, HS_ERROR_ARGUMENT, "beam, max_active and block_frames must be above 0");
+    if (!(options->lookahead >= 0 && options->lookahead <= 100))
+        return hs_fail(error, HS_ERROR_ARGUMENT, "lookahead must be from 0 to 100");
     if (options->max_depth < 0 || options->max_depth > 4096)
         return hs_fail(error, HS_ERROR_ARGUMENT, "max_depth must be from 0 to 4096");
     hs_simd simd = options->simd;
@@ -95,14 +97,14 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *byt
     return HS_OK;
 }
 
-static void start(hs_decoder *decoder, bool retrying) {
+static void start(hs_decoder *decoder, int32_t retry_cap) {
     const hs_options *options = &decoder->options;
     hs_pruning pruning = {options->beam, options->min_active, options->max_active, true};
-    if (retrying) pruning = (hs_pruning){INFINITY, 0, HS_MAX(options->max_active, RETRY_MAX_ACTIVE), false};
+    if (retry_cap) pruning = (hs_pruning){INFINITY, 0, HS_MAX(options->max_active, retry_cap), false};
     if (options->exact) pruning = (hs_pruning){INFINITY, 0, INT32_MAX, false};
     hs_search_start(&decoder->search, pruning);
     hs_outlook_start(&decoder->outlook, &decoder->escape,
-                     retrying || options->exact ? 0 : options->lookahead);
+                     retry_cap || options->exact ? 0 : options->lookahead);
     decoder->in_utterance = true;
     decoder->has_trellis = false;
     decoder->search.rivals.beam = decoder->rival_beam;
@@ -166,7 +168,7 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
                           int32_t frame_count, hs_error *error) {
     decoder->escape.error = error;
     if (setjmp(decoder->escape.jump)) return abandon(decoder);
-    if (!decoder->in_utterance) start(decoder, false);
+    if (!decoder->in_utterance) start(decoder, FIRST_TRY);
     feed(decoder, scorer, frames, frame_count);
     return HS_OK;
 }
@@ -174,15 +176,15 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
     if (setjmp(decoder->escape.jump)) return abandon(decoder);
-    if (!decoder->in_utterance) start(decoder, false);
+    if (!decoder->in_utterance) start(decoder, FIRST_TRY);
     *result = finish(decoder);
     return HS_OK;
 }
 
-static hs_status attempt(hs_decoder *decoder, bool retrying, const hs_scorer *scorer, const float *frames,
+static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer *scorer, const float *frames,
                          int32_t frame_count, hs_result *result) {
     if (setjmp(decoder->escape.jump)) return abandon(decoder);
-    start(decoder, retrying);
+    start(decoder, retry_cap);
     feed(decoder, scorer, frames, frame_count);
     *result = finish(decoder);
     return HS_OK;
@@ -191,9 +193,10 @@ static hs_status attempt(hs_decoder *decoder, bool retrying, const hs_scorer *sc
 hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                             int32_t frame_count, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
-    hs_status status = attempt(decoder, false, scorer, frames, frame_count, result);
+    hs_status status = attempt(decoder, FIRST_TRY, scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
-    return attempt(decoder, true, scorer, frames, frame_count, result);
+    return attempt(decoder, HS_MAX(RETRY_LEAST_CAP, RETRY_UPDATES / frame_count), scorer, frames, frame_count,
+                   result);
 }
 
 hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {

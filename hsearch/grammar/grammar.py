@@ -1,13 +1,11 @@
 """A grammar, parsed and checked as far as it can be without a model."""
 
-import contextlib
-import gc
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from hsearch.garbage import collection_paused
 from hsearch.grammar.assembly import assemble_file, assemble_text
 from hsearch.grammar.syntax import Syntax
 
@@ -25,23 +23,11 @@ class Grammar:
             raise TypeError(
                 f"a grammar's text is a str, not {type(text).__name__}; Grammar.load reads a file"
             )
-        with _collector_paused():
+        with collection_paused():
             return cls(assemble_text(text, Path(folder or "").absolute()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """From a `.hsg` file, whose file names are relative to its own folder."""
-        with _collector_paused():
+        with collection_paused():
             return cls(assemble_file(Path(path)))
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A syntax tree has no cycles, and looking for them as it grows would nearly double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -62,6 +62,8 @@ def value(token: Token) -> Value:
 
 def setting(name: str, token: Token) -> float:
     found = number(token)
+    if name in ("scale", "penalty") and abs(found) > 1e9:
+        raise GrammarError(f"this {name} is too large", token.place, "keep it within a billion")
     if name == "scale" and found < 0:
         raise GrammarError("a scale cannot be negative", token.place, "use 0 or more; 1 changes nothing")
     if name == "beam" and found <= 0:

@@ -87,6 +87,7 @@ class ListCall:
 class NGram:
     path: Path
     place: Place | None = None
+    from_model: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -136,7 +137,8 @@ def walk(expression: Expression) -> list[Expression]:
     """This expression and all inside it, outer ones first."""
     found = [expression]
     for outer in found:
-        found.extend(parts(outer))
+        if type(outer) is not Symbol:  # a long list has little else
+            found.extend(parts(outer))
     return found
 
 

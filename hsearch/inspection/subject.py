@@ -15,7 +15,7 @@ from hsearch.inspection.ngram import NGramWalker
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.network.automaton import SELF, Automaton, Call, Label, Part
 from hsearch.network.bulk import ContextTable
-from hsearch.network.lists import plain_entries, split_list
+from hsearch.network.lists import split_list
 from hsearch.network.stack import HIDDEN
 from hsearch.search.searcher import Searcher
 
@@ -127,7 +127,7 @@ class Subject:
 
     def _entries(self, part: Part) -> Entries | None:
         if isinstance(part.source, Choice):
-            return plain_entries(part.source)
+            return part.entries
         return self.filled.get(part.list_name or "")
 
     def _content(self, part: Part) -> Automaton:

@@ -47,7 +47,7 @@ def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:
             raise ModelError(
                 "this model has no language model of its own: give an n-gram file as the grammar"
             )
-        return Syntax(NGram(model.ngram))
+        return Syntax(NGram(model.ngram, from_model=True))
     path = Path(grammar)
     if path.suffix != ".hsg":
         from hsearch.lm import is_ngram_file

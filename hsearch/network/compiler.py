@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from hsearch.grammar.syntax import Choice, Expression, Rule, Symbol
+from hsearch.garbage import collection_paused
+from hsearch.grammar.syntax import Expression, Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.cycles import check_cycles
 from hsearch.network.expressions import Translator
-from hsearch.network.lists import plain_entries, split_list
+from hsearch.network.lists import split_list
 from hsearch.network.network import ExtraSymbols, Network
 from hsearch.network.slots import SlotFacts, analyse_slots
 from hsearch.network.stack import Stack
@@ -14,6 +15,7 @@ from hsearch.network.tables import Tables
 from hsearch.network.vocabulary import Vocabulary, build_vocabularies
 
 
+@collection_paused()
 def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = False) -> Network:
     vocabularies = build_vocabularies(stack, extra)
     facts = analyse_slots(stack, vocabularies)
@@ -23,8 +25,8 @@ def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = Fal
     _check_rules_remain(stack, vocabularies)
     network = Network(blob, stack, vocabularies, automata, parts, {}, facts.numeric_lists)
     for part in parts:
-        if isinstance(part.source, Choice) and (entries := plain_entries(part.source)):
-            network.part_blobs[part.index] = network.list_blob(part, split_list(entries))
+        if part.entries:
+            network.part_blobs[part.index] = network.list_blob(part, split_list(part.entries))
         elif part.ngram:
             network.part_blobs[part.index] = part.ngram.blob
     return network

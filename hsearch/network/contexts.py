@@ -18,6 +18,10 @@ from hsearch.network.vocabulary import Vocabulary
 AnyRule = Rule | WeightRule
 
 
+def all_rules(tier: Tier) -> list[AnyRule]:
+    return [*tier.source.rules, *tier.source.weight_rules]
+
+
 def rank(rule: AnyRule) -> tuple[int, int, bool]:
     """The lowest wins; a stable sort leaves ties to the first written."""
     items = rule.context.left + rule.context.right
@@ -66,8 +70,7 @@ def _keys(item: Neighbour, tier: Tier, vocabulary: Vocabulary) -> frozenset[int]
 
 
 def warn_of_unknown_members(tier: Tier, vocabulary: Vocabulary) -> None:
-    rules: list[AnyRule] = [*tier.source.rules, *tier.source.weight_rules]
-    items = [item for rule in rules for item in rule.context.left + rule.context.right]
+    items = [item for rule in all_rules(tier) for item in rule.context.left + rule.context.right]
     for name in dict.fromkeys(item.name for item in items if isinstance(item, ClassName)):
         unknown = [member for member in tier.classes[name] if vocabulary.find(member.name) < 0]
         if unknown and not vocabulary.is_open:
@@ -82,11 +85,8 @@ def stand_ins(layer: Layer, vocabulary: Vocabulary, window: "Window") -> Array:
     """For each symbol, the first that no context tells it from. Empty if they may all differ."""
     if not (window.left or window.right) or any(tier.tables or tier.trees for tier in layer.tiers):
         return np.zeros(0, np.int32)
-    rules: list[tuple[AnyRule, Tier]] = [
-        (rule, tier) for tier in layer.tiers for rule in (*tier.source.rules, *tier.source.weight_rules)
-    ]
     told_apart = [frozenset(range(1, len(layer.passing) + 1))]
-    for rule, tier in rules:
+    for rule, tier in [(rule, own) for own in layer.tiers for rule in all_rules(own)]:
         neighbours = rule.context.left + rule.context.right
         is_in_context = bool(neighbours or rule.context.position)
         if any(isinstance(item, Self) for item in neighbours) or (
@@ -142,8 +142,7 @@ def plan_windows(stack: Stack, searched_count: int) -> list[Window]:
             windows[level].widen(-min(offsets, default=0), max(offsets, default=0))
             if tier.tables or len(offsets) < len(places):
                 carry_borders(level - word_distance(stack, level), level, for_positions=True)
-            rules: list[AnyRule] = [*tier.source.rules, *tier.source.weight_rules]
-            for rule in rules:
+            for rule in all_rules(tier):
                 windows[level].widen(len(rule.context.left), len(rule.context.right))
                 if rule.context.position:
                     carry_borders(level - _position_distance(stack, level, rule), level, for_positions=True)

@@ -7,7 +7,7 @@ from hsearch.errors import GrammarError
 from hsearch.grammar import syntax
 from hsearch.grammar.syntax import Expression
 from hsearch.network.automaton import SELF, Action, Automaton, Call, Label, Meaning, Part, Tag
-from hsearch.network.lists import plain_entries
+from hsearch.network.lists import split_choice
 from hsearch.network.optimize import optimize
 from hsearch.network.recursion import resolve_recursion
 from hsearch.network.scope import name_of
@@ -91,11 +91,8 @@ class Translator:
                     self._connect(node.items[-1], source, target, weight)
                 else:
                     automaton.add_arc(source, target, None, weight)
-            case syntax.Choice() if not plain_entries(node):
-                for probability, option in node.options:
-                    self._maybe(option, source, target, weight, probability)
             case syntax.Choice():
-                automaton.add_arc(source, target, self._make_part(None, node), weight)
+                self._choice(node, source, target, weight)
             case syntax.NGram():
                 part = self._make_part(None, node)
                 part.ngram, classes = self._scope.ngrams[node]
@@ -135,6 +132,15 @@ class Translator:
             self._automaton.embed(call.automaton, source, target, weight)
         else:
             self._automaton.add_arc(source, target, call, weight)
+
+    def _choice(self, choice: syntax.Choice, source: int, target: int, weight: float) -> None:
+        entries, others = split_choice(choice)
+        if entries.texts:
+            part = self._make_part(None, choice)
+            part.entries = entries
+            self._automaton.add_arc(source, target, part, weight + math.log(math.fsum(entries.weights)))
+        for probability, option in others:
+            self._maybe(option, source, target, weight, probability)
 
     def _loop(self, loop: syntax.Loop, source: int, target: int, weight: float) -> None:
         before, after = self._automaton.add_node(), self._automaton.add_node()

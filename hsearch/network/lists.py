@@ -8,6 +8,7 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, pack
 from hsearch.errors import GrammarError
+from hsearch.garbage import collection_paused
 from hsearch.grammar import syntax
 from hsearch.grammar.lists import Entries
 from hsearch.network.automaton import Action, Meaning, Tag
@@ -18,22 +19,24 @@ _FEWEST_OPTIONS = 500
 _BORDER = "\0"
 
 
-def plain_entries(choice: syntax.Choice) -> Entries | None:
-    """A long choice among mere strings of words, with values or without, as the entries of a list."""
-    if len(choice.options) < _FEWEST_OPTIONS:
-        return None
-    entries = Entries()
-    for probability, option in choice.options:
-        body, value = (option.body, option.value) if isinstance(option, syntax.Valued) else (option, None)
-        items = body.items if isinstance(body, syntax.Sequence) else [body]
-        words = [item.name for item in items if isinstance(item, syntax.Symbol)]
+def split_choice(choice: syntax.Choice) -> tuple[Entries, list[tuple[float, syntax.Expression]]]:
+    """The options that are mere strings of words, with values or without, as a list; and the other options.
+
+    A short choice is better left whole, so it gives no entries.
+    """
+    entries, others = Entries(), []
+    for probability, option in choice.options if len(choice.options) >= _FEWEST_OPTIONS else []:
+        body, value = (option.body, option.value) if type(option) is syntax.Valued else (option, None)
+        items = body.items if type(body) is syntax.Sequence else [body]
+        words = [item.name for item in items if type(item) is syntax.Symbol]
         text = " ".join(words)
-        if not 0 < len(words) == len(items) or text.split() != words:
-            return None
-        entries.texts.append(text)
-        entries.values.append(value)
-        entries.weights.append(probability)
-    return entries
+        if probability > 0 and 0 < len(words) == len(items) and text.split() == words:
+            entries.texts.append(text)
+            entries.values.append(value)
+            entries.weights.append(probability)
+        else:
+            others.append((probability, option))
+    return (entries, others) if len(entries.texts) >= _FEWEST_OPTIONS else (Entries(), choice.options)
 
 
 @dataclass
@@ -56,6 +59,7 @@ def split_list(entries: Entries) -> SplitList:
     return SplitList(entries, words, labels)
 
 
+@collection_paused()
 def list_blob(split: SplitList, symbols: Array) -> Blob:
     """Each edge has the probability of the entries beyond it, so a long list's cost comes word by word."""
     weights = np.array(split.entries.weights, np.float64)

@@ -36,7 +36,7 @@ class Network:
         symbols = self.vocabularies[part.level].find_with_rules(split.words)
         if unknown := [Symbol(split.words[label]) for label in np.flatnonzero(symbols < 0)]:
             raise self.vocabularies[part.level].unknown_error(
-                unknown, part.level == len(self.vocabularies) - 1
+                unknown, part.level == len(self.vocabularies) - 1, f" in the list '{part.list_name}'"
             )
         if part.list_name in self.numeric_lists:
             for text, value in zip(split.entries.texts, split.entries.values, strict=True):

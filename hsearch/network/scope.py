@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from hsearch.network.ngrams import NGramTables
 
 
+_CALLS = frozenset([HelperCall, ListCall, NGram])
+
+
 def name_of(call: HelperCall | ListCall) -> str:
     return f"${call.name}" if isinstance(call, ListCall) else f"<{call.name}>"
 
@@ -37,17 +40,17 @@ class Scope:
                 self._callees[name] = self._visit(body) if body else []
                 waiting += self._callees[name]
         self.groups = self._order()
-        self.uses_self = any(isinstance(node, Self) for node in self.expressions)
+        self.uses_self = Self in map(type, self.expressions)
 
     def _visit(self, root: Expression) -> list[str]:
         inside = walk(root)
-        for ngram in [node for node in inside if isinstance(node, NGram)]:
+        calls = [node for node in inside if type(node) in _CALLS]
+        for ngram in [node for node in calls if isinstance(node, NGram)]:
             self.ngrams[ngram] = self._load(ngram)
             inside += self.ngrams[ngram].classes.values()
+            calls += self.ngrams[ngram].classes.values()
         self.expressions += inside
-        return list(
-            dict.fromkeys(name_of(call) for call in inside if isinstance(call, HelperCall | ListCall))
-        )
+        return list(dict.fromkeys(name_of(call) for call in calls if isinstance(call, HelperCall | ListCall)))
 
     def _load(self, ngram: NGram) -> NGramUse:
         from hsearch.network.ngrams import load_ngram

@@ -94,9 +94,10 @@ class _Reader:
                 )
                 return self._both(word, word)
             case syntax.Sequence() | syntax.AnyOrder():
-                return reduce(self._both, map(self.read, node.items), _NOTHING)
+                items = [item for item in node.items if self._symbols or type(item) is not syntax.Symbol]
+                return reduce(self._both, map(self.read, items), _NOTHING)
             case syntax.Choice():
-                return _either(self.read(option) for _, option in node.options)
+                return _either(map(self.read, [option for _, option in node.options]))
             case syntax.Loop() | syntax.Count():
                 once = self.read(node.body)
                 return once if isinstance(node, syntax.Count) and node.most < 2 else self._both(once, once)

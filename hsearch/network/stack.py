@@ -1,11 +1,14 @@
 """Puts a grammar's levels on a model's, as one stack."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from hsearch.errors import GrammarError
+from hsearch.errors import GrammarError, HsearchWarning
+from hsearch.garbage import collection_paused
 from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax
+from hsearch.grammar.words import fold
 from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
 from hsearch.network.scope import Scope
 from hsearch.network.trees import TREES_SUFFIX, Tree, read_trees
@@ -86,6 +89,7 @@ class Stack:
         return self.layers[level - 1].tiers if level else [self.start]
 
 
+@collection_paused()
 def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
     if syntax.start is None:
         raise GrammarError("the grammar has no start", fix="add a line such as: start = yes | no;")
@@ -145,6 +149,22 @@ def _symbols_of(tier: Tier, foundation: Foundation) -> list[str]:
     return [name for names in [heads, *tier.bulk_symbols()] for name in names]
 
 
+def _begins_at(above: Tier, level: list[Tier], top: Tier, foundation: Foundation) -> bool:
+    """Whether what is `above` is written in a low level's symbols, so that the model's `top` has no part.
+
+    Symbols such as B and D are both phones and words. They are words unless the level is only named.
+    """
+    used = {node.name for node in above.scope.expressions if isinstance(node, Symbol)}
+    used.update(
+        word for ngram in above.scope.ngrams.values() for word in ngram.tables.words if word[0] not in "<$"
+    )
+    if not used <= {symbol for tier in level for symbol in _symbols_of(tier, foundation)}:
+        return False
+    source = level[0].source
+    is_only_named = not (level[0].has_rules() or source.weight_rules or source.fillers or source.settings)
+    return is_only_named or not set(map(fold, used)) <= set(map(fold, _symbols_of(top, foundation)))
+
+
 def _merge_names(
     start: Tier, own: dict[str, Tier], model: dict[str, Tier], foundation: Foundation
 ) -> list[str]:
@@ -158,12 +178,13 @@ def _merge_names(
                 fix = f"write the levels in the model's order: {', '.join(model)}"
                 raise GrammarError(f"the level '{name}' is out of order", tier.source.place, fix)
             skipped, remaining = remaining[: remaining.index(name)], remaining[remaining.index(name) + 1 :]
-            # A grammar may begin below the model's top; or it may only add to a low level.
-            if skipped and len(skipped) + len(remaining) + 1 == len(model):
-                known = {*_symbols_of(tier, foundation), *_symbols_of(model[name], foundation)}
-                if all(node.name in known for node in above.scope.expressions if isinstance(node, Symbol)):
-                    skipped = []
-            names += skipped
+            is_first_shared = len(skipped) + len(remaining) + 1 == len(model)
+            if not (
+                skipped
+                and is_first_shared
+                and _begins_at(above, [tier, model[name]], model[skipped[0]], foundation)
+            ):
+                names += skipped
         elif not remaining:
             fix = "to score its symbols yourself, use --model scores:LABELS"
             raise GrammarError(f"the level '{name}' is below the model's lowest", tier.source.place, fix)
@@ -181,8 +202,22 @@ def _merge_tiers(name: str, model: Tier | None, own: Tier | None) -> Layer:
     layer = Layer(name, [tier for tier in (model, own) if tier], {}, {}, from_model=model is not None)
     for tier in layer.tiers:
         layer.settings |= tier.source.settings
-        layer.fillers |= tier.source.fillers
-    layer.fillers = {symbol: filler for symbol, filler in layer.fillers.items() if filler.probability > 0}
+        for symbol, filler in tier.source.fillers.items():
+            inherited = model.source.fillers if model else {}
+            same = [
+                other
+                for other in inherited
+                if other == symbol or (name == "word" and fold(other) == fold(symbol))
+            ]
+            if filler.probability > 0:
+                layer.fillers[same[0] if same else symbol] = filler
+            elif same:
+                layer.fillers.pop(same[0], None)
+            elif inherited:
+                message = (
+                    f"{filler.place}: there is no filler '{symbol}' to remove, only {', '.join(inherited)}"
+                )
+                warnings.warn(message, HsearchWarning, stacklevel=2)
     return layer
 
 

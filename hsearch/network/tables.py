@@ -152,7 +152,7 @@ class Tables:
         name, level = part.source.path.name, subgraphs.vocabulary.level
         if (symbols == -1).all():
             raise GrammarError(f"no word of {name} is a symbol of the level '{level}'", part.source.place)
-        if left_out:
+        if left_out and not part.source.from_model:
             examples = ", ".join(left_out[:10]) + ", …" * (len(left_out) > 10)
             message = (
                 f"{name}: the model cannot say {len(left_out)} of its words, so they are left out: {examples}"

@@ -88,19 +88,28 @@ class Vocabulary:
                 self.required.add(symbol)
         return symbol >= 0
 
-    def unknown_error(self, unknown: list[Symbol], is_lowest: bool) -> GrammarError:
+    def unknown_error(self, unknown: list[Symbol], is_lowest: bool, where: str = "") -> GrammarError:
         names = list(dict.fromkeys(symbol.name for symbol in unknown))
         listed = ", ".join(f"'{name}'" for name in names[:_MOST_LISTED])
         if len(names) > _MOST_LISTED:
             listed += f" and {len(names) - _MOST_LISTED} more"
         kind = "word" if self.level == "word" else f"{self.level} symbol"
-        remedy = f"give it a rule: level {self.level} {{ {names[0]} = …; }}"
-        if is_lowest:
-            remedy = "a symbol of the lowest level must be one of the model's labels"
+        remedy = f'give it a rule: level {self.level} {{ "{names[0]}" = …; }}'
+        if " " in names[0]:
+            remedy = "quotes make one symbol; remove them if these are several"
+        elif self.find(names[0]) >= 0:
+            remedy = "all its pronunciations have phones that the model lacks; give it one that has none"
+        elif is_lowest:
+            remedy = (
+                "the lowest level's symbols are the model's labels; name yours with --model scores:LABELS"
+            )
         near = (name for name in self.names if abs(len(name) - len(names[0])) <= 2 and name[0] != HIDDEN)
-        nearest = suggest(fold(names[0]) if self.level == "word" else names[0], near, "")
+        is_misspelt = " " not in names[0] and self.find(names[0]) < 0
+        nearest = (
+            suggest(fold(names[0]) if self.level == "word" else names[0], near, "") if is_misspelt else ""
+        )
         fix = f"{nearest} If not, {remedy}" if nearest else remedy
-        return GrammarError(f"unknown {kind}{'s' * (len(names) > 1)}: {listed}", unknown[0].place, fix)
+        return GrammarError(f"unknown {kind}{'s' * (len(names) > 1)}{where}: {listed}", unknown[0].place, fix)
 
 
 def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list[Vocabulary]:
@@ -149,9 +158,10 @@ def heads_of(rule: Rule, vocabulary: Vocabulary) -> list[int]:
 
 def _use_symbols(tier: Tier, vocabulary: Vocabulary, above: list[Vocabulary]) -> Iterator[Symbol]:
     """Note the symbols in the tier's bodies as used, and yield those that the vocabulary lacks."""
-    for node in tier.scope.expressions:
-        if isinstance(node, Symbol) and not vocabulary.use(tier.prefix + node.name):
-            yield node
+    symbols = [node for node in tier.scope.expressions if isinstance(node, Symbol)]
+    names = dict.fromkeys(symbol.name for symbol in symbols)
+    if lacking := {name for name in names if not vocabulary.use(tier.prefix + name)}:
+        yield from (symbol for symbol in symbols if symbol.name in lacking)
     if vocabulary.is_open:
         for ngram in tier.scope.ngrams.values():
             for label, word in enumerate(ngram.tables.words):

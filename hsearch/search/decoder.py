@@ -55,7 +55,7 @@ class Decoder(Searcher):
         options = {
             "beam": beam,
             "min_active": None if beam is None else 0,  # a beam that is asked for does not open
-            "max_active": max_active and min(max_active, NO_CAP),
+            "max_active": min(max_active, NO_CAP) if isinstance(max_active, int) else max_active,
             "lookahead": lookahead,
             "exact": self._exact,
             "simd": chosen_simd(),

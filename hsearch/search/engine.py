@@ -21,6 +21,7 @@ _STATUSES: dict[int, Status] = {
     lib.HS_NO_MATCH: "no_match",
     lib.HS_NO_INPUT: "no_input",
 }
+_ROUNDING = 0.01
 _NODE_FIELDS = {
     "level": np.uintp, "symbol": np.uintp, "parent": np.int32, "start_frame": np.int32, "end_frame": np.int32,
     "filler": np.bool_, "score": np.float64,
@@ -34,11 +35,15 @@ class Engine:
     def __init__(self, network: Network, options: dict[str, float], frame_rate: float) -> None:
         self.network = network
         self._frame_rate = frame_rate
+        self._level_names = tuple(layer.name for layer in network.stack.layers)
         self._language_scale = network.stack.layers[network.stack.text_level].scale
         tables = create("hs_network", ffi.from_buffer(network.blob), len(network.blob))
         chosen = ffi.new("hs_options *", lib.hs_network_options(tables))
         for name, value in options.items():
-            setattr(chosen, name, value)
+            try:
+                setattr(chosen, name, value)
+            except (OverflowError, TypeError):
+                raise HsearchError(f"{name} cannot be {value!r}") from None
         self._handle = create("hs_decoder", tables, chosen)
         self.part_blobs: dict[int, Blob] = {}
         self.set_parts(network.part_blobs)
@@ -74,20 +79,23 @@ class Engine:
     def _add_rivals(self, result: Result, request: Request) -> Result:
         if result.status != "match":
             return result
-        if alternatives := self._alternatives(request.nbest):
-            result = replace(alternatives[0], alternatives=alternatives)
+        if request.nbest:
+            result = replace(result, alternatives=self._alternatives(result, request.nbest))
         if request.lattice:
             result.lattice = self._lattice(request.level(self.network.stack))
         return result
 
-    def _alternatives(self, count: int) -> list[Result]:
-        alternatives: list[Result] = []
+    def _alternatives(self, best: Result, count: int) -> list[Result]:
+        """Asking for alternatives never changes the best, even if true back-off puts a rival above it."""
+        alternatives = [best]
         found = ffi.new("hs_result *")
         while len(alternatives) < count:
             call(lib.hs_decoder_next_best, self._handle, found)
             if found.outcome != lib.HS_MATCH:
                 break
-            alternatives.append(self._read(found))
+            if _text(found.text) != best.text and found.score < (best.score or 0) + _ROUNDING:
+                found.score = min(found.score, best.score or 0)
+                alternatives.append(self._read(found))
         return alternatives
 
     def _lattice(self, level: str) -> Lattice:
@@ -118,6 +126,7 @@ class Engine:
             found.language_score,
             make_tree=tree,
             language_scale=self._language_scale,
+            levels=self._level_names,
         )
 
 

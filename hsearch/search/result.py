@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from hsearch.errors import HsearchError
+
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
     from hsearch.lattice.rescoring import NGramSource
@@ -61,6 +63,7 @@ class Result:
     alternatives: list["Result"] = field(default_factory=list, repr=False)
     """If `nbest` was asked for: distinct texts, best first. The first is this result's own."""
     lattice: "Lattice | None" = field(default=None, repr=False)
+    levels: tuple[str, ...] = field(default=(), repr=False)
     language_scale: float = field(default=1.0, repr=False)
     """What `language_score` is multiplied by in `score`."""
 
@@ -75,6 +78,8 @@ class Result:
 
     def segments(self, level: str, fillers: bool = True) -> list[Node]:
         """The nodes of one level, in the order of time. `fillers=False` drops fillers and all below them."""
+        if self.levels and level not in self.levels:
+            raise HsearchError(f"there is no level '{level}'; the levels are: {', '.join(self.levels)}")
         return list(_find(self.tree, level, fillers))
 
     def rescored(self, model: "NGramSource | Callable[[str], float]", weight: float = 1.0) -> "Result":

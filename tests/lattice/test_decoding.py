@@ -71,11 +71,11 @@ def test_the_lattice_and_the_list_agree(result):
 
 
 def test_each_arc_has_its_own_words_probability():
-    grammar = """start = (/3/ x | y)+; level word { x = a b; y = a c; * when _ y /0.5/; }
+    grammar = """start = (/3/ x | y)+; level word { x = a b; y = a c; y when ^ _ /0.5/; }
         level phone { * = SELF+; b when _ a = z+; } level state;"""
     arcs = make_decoder(grammar, exact=True).decode_scores(SCORES, lattice=True).lattice.arcs
     first = {(arc.symbol, round(np.exp(arc.language_score), 4)) for arc in arcs if arc.source == 0}
-    assert first == {("x", 0.75), ("x", 0.375), ("y", 0.25), ("y", 0.125)}
+    assert first == {("x", 0.75), ("y", 0.125)}
 
 
 def test_the_beam_keeps_every_text_within_it(result):

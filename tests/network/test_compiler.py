@@ -37,10 +37,11 @@ def test_counts_within_counts():
 def test_a_long_choice_becomes_a_trie():
     words = [np.base_repr(number, 3).translate(str.maketrans("012", "abc")) for number in range(1, 1001)]
     options = " | ".join(f"{' '.join(word)} -> {number}" for number, word in enumerate(words, 1))
-    compiled = decoder(f"start = n:({options});")
+    compiled = decoder(f"start = n:({options} | /1000/ a+ -> 0);")
     result = compiled.decode_scores(frames(words[776]))
     assert len(compiled.network.part_blobs) == 1
-    assert (result.slots, result.score) == ({"n": 777}, pytest.approx(-math.log(1000)))
+    assert (result.slots, result.score) == ({"n": 777}, pytest.approx(-math.log(2000)))
+    assert compiled.decode_scores(frames("aa")).slots == {"n": 0}
 
 
 @pytest.mark.parametrize(("depth", "status"), [(3, "match"), (2, "no_match")])

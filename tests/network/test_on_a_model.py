@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import hsearch
+from hsearch.grammar.lexicon import read_lexicon
 
 CLIP = Path(__file__).parents[2] / "examples/audio/kitchen_light.flac"
 START = "start = turn (on | off) the (kitchen | garage) light;"
@@ -102,7 +103,7 @@ def test_a_grammar_may_begin_at_the_phones(decode):
         "start = SIL T ER N AA N (SIL | DH | IY | K | IH | CH | AH | N | L | AY | T)+; level phone;"
     )
     assert result.text.startswith("SIL T ER N AA N")
-    assert not result.segments("word")
+    assert result.levels == ("phone", "state")
 
 
 def test_a_level_on_top_takes_the_language_weight(decode):
@@ -144,7 +145,34 @@ def test_classes_may_be_a_level_of_their_own(decode, tmp_path):
     assert result.text == "turn on the kitchen light"
 
 
-@pytest.mark.filterwarnings("ignore::hsearch.HsearchWarning")
+@pytest.mark.filterwarnings("error")
 def test_dictation(model):
     decoder = hsearch.Decoder("dictation", model)
     assert decoder.decode(CLIP.with_name("timer.flac")).text.endswith("for twenty five minutes")
+
+
+def test_letters_stay_words_beside_settings_for_the_phones(decode):
+    assert decode("start = (B | D | K)+; level phone { beam 80; }").segments("word", fillers=False)
+
+
+def test_fillers_merge_whatever_their_case(decode):
+    assert "<sil>" not in {node.symbol for node in decode(START + 'level word { filler "<SIL>" /0/; }').tree}
+    with pytest.warns(hsearch.HsearchWarning, match="no filler 'hush' to remove"):
+        decode(START + "level word { filler hush /0/; }")
+
+
+@pytest.mark.parametrize(
+    "rule", ["* when _ ^ /0.2/;", "the when _ apple = DH IY;", "on when _ * * light /0.5/;"]
+)
+def test_a_right_context_does_not_hurt_a_large_vocabulary(decode, model, rule):
+    words = [word for word in read_lexicon(model.levels[0].lexicons[0].path).words[::100] if word.isalpha()]
+    loop = f"start = (turn | on | the | kitchen | light | {' | '.join(words)})+;"
+    plain, ruled = decode(loop), decode(f"{loop} level word {{ {rule} }}")
+    assert ruled.text == plain.text
+    assert ruled.score == pytest.approx(plain.score, abs=12)
+
+
+def test_the_second_try_gets_past_many_optional_words(decode):
+    assert (
+        decode(f"start = turn {'[zebra] [yellow] [window] ' * 100} on the kitchen light;").status == "match"
+    )
