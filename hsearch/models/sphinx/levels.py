@@ -17,10 +17,10 @@ from hsearch.network.bulk import ContextTable
 
 _WORD_SETTINGS = {"scale": 7.0, "penalty": -8.0}
 _STATE_SETTINGS = {
-    "beam": 100.0,
+    "beam": 104.0,
     "min_active": 300,
-    "max_active": 3000,
-    "empty_share": 0.38,
+    "max_active": 4000,
+    "empty_share": 0.3,
     "lookahead": 1.8,
     "frames_ahead": 6,
 }
