@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import an4, coffee, dictation, kaldi, lists, startup
+from benchmarks import an4, coffee, dictation, kaldi, lists, startup, training
 from benchmarks.options import DECODERS, Options
 from hsearch.cli.options import positive_integer
 from hsearch.errors import InputError
@@ -16,6 +16,7 @@ TASKS = {
     "kaldi": kaldi,
     "startup": startup,
     "lists": lists,
+    "training": training,
 }
 
 
@@ -32,6 +33,7 @@ def main() -> None:
     )
     parser.add_argument("--plot", metavar="FILE", type=Path, help="draw dictation's WER against its time")
     parser.add_argument("--tune", action="store_true", help="instead, try word penalties on an4/train")
+    parser.add_argument("--kaldi", metavar="FOLDER", type=Path, help="holds its programs, if PATH does not")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.tasks if name not in TASKS]:
         parser.error(f"no task is named {unknown[0]}; choose from {', '.join(TASKS)}")
@@ -40,7 +42,7 @@ def main() -> None:
         parser.error("--plot takes a .svg or .png file in a folder that exists")
 
     decoders = [arguments.only] if arguments.only else DECODERS
-    options = Options(arguments.data, decoders, arguments.every, arguments.jobs, arguments.plot)
+    options = Options(arguments.data, decoders, arguments.every, arguments.jobs, arguments.plot, arguments.kaldi)
     try:
         if arguments.tune:
             print(an4.tune(options))

@@ -51,9 +51,12 @@ def _candidates(options: Options) -> Iterator[Contender]:
         yield from (_peer(options, {"wip": penalty}) for penalty in PEER_PENALTY_CANDIDATES)
 
 
+def word_loop(options: Options, penalty: float) -> str:
+    return f"start = ({' | '.join(_words(options))})+; level word {{ penalty {penalty}; }}"
+
+
 def _hsearch(options: Options, penalty: float) -> Contender:
-    grammar = f"start = ({' | '.join(_words(options))})+; level word {{ penalty {penalty}; }}"
-    return load_hsearch(grammar, f"penalty {penalty}")
+    return load_hsearch(word_loop(options, penalty), f"penalty {penalty}")
 
 
 def _peer(options: Options, settings: Mapping[str, float]) -> Contender:

@@ -19,6 +19,7 @@ class Options:
     every: int
     jobs: int
     plot: Path | None
+    kaldi: Path | None  # the folder of its programs, if they are not on the PATH
 
 
 def describe(settings: Settings) -> str:

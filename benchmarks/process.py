@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parent.parent
@@ -19,6 +19,7 @@ HOME_GRAMMAR = CHECKOUT / "grammars/home.hsg"
 class Cost:
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def fresh_processes(at_a_time: int) -> ProcessPoolExecutor:
@@ -32,10 +33,21 @@ def decode_clip(*arguments: str, runs: int) -> Cost:
 
 def decode(*arguments: str, runs: int) -> Cost:
     """The median wall time and peak memory of `hsearch decode`."""
-    command = [sys.executable, "-m", "hsearch", "decode", *arguments]
-    probe = [sys.executable, __file__, *command]
-    costs = [subprocess.check_output(probe, text=True).split() for _ in range(runs)]
-    return Cost(*(statistics.median(map(float, column)) for column in zip(*costs, strict=True)))
+    costs = [astuple(run_hsearch("decode", *arguments)) for _ in range(runs)]
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def run_hsearch(*arguments: str | Path) -> Cost:
+    probe = [sys.executable, __file__, sys.executable, "-m", "hsearch", *arguments]
+    ended = subprocess.run(probe, capture_output=True, text=True)
+    if ended.returncode:
+        raise RuntimeError(f"hsearch {arguments[0]} failed:\n{ended.stderr}")
+    return Cost(*map(float, ended.stdout.split()))
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _probe(command: list[str]) -> None:
@@ -44,7 +56,7 @@ def _probe(command: list[str]) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    print(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, children_cpu_seconds())
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ static bool sound(const hs_frontend_settings *settings) {
            within(settings->filter_count, 1, LARGEST_SIZE) &&
            within(settings->cepstrum_count, 1, LARGEST_SIZE) &&
            within(settings->feature_count, 1, LARGEST_SIZE) && within(settings->reach, 0, LONGEST_REACH) &&
-           within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
+           settings->prior_frames >= 0 && within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
 }
 
 static const float *matrix(hs_blob *blob, const char *name, size_t input_count, size_t output_count) {

@@ -13,6 +13,7 @@ typedef struct {
     int32_t reach; /* how many frames on each side a frame's features depend on */
     int32_t dither, remove_dc, remove_noise, normalize_variance;
     int32_t prediction_order; /* of perceptual linear prediction; 0 for mel cepstra */
+    int32_t prior_frames;     /* what the initial mean counts as in an utterance's mean */
     float preemphasis;
 } hs_frontend_settings;
 

@@ -39,6 +39,7 @@ class MfccSettings:
     normalization: Literal["utterance", "running", "none"] = "running"
     normalize_variance: bool = False
     initial_mean: tuple[float, ...] = (40, 3, -1)  # where a running mean starts; the rest are 0
+    prior_frames: int = 0  # an utterance's mean leans on the initial one as if on this many frames
 
     def __post_init__(self) -> None:
         _require(0 < self.frame_rate <= self.rate, "the frame rate must lie between 0 and the sample rate")
@@ -72,6 +73,7 @@ class MfccSettings:
             self.normalization == "utterance" or not self.normalize_variance,
             "variance normalization needs the whole utterance",
         )
+        _require(0 <= self.prior_frames < 2**31, "prior_frames must be 0 or more")
         _require(all(map(math.isfinite, self.initial_mean)), "the initial mean must be finite")
 
     @property

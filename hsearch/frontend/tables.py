@@ -30,7 +30,8 @@ def make_tables(settings: MfccSettings, projection: Array) -> Blob:
     return pack(
         {
             "frontend": np.array(
-                [(sizes, switches, settings.prediction_order, settings.preemphasis)], "7i4, 4i4, i4, f4"
+                [(sizes, switches, (settings.prediction_order, settings.prior_frames), settings.preemphasis)],
+                "7i4, 4i4, 2i4, f4",
             ),
             "window": np.pad(np.hamming(settings.window_size), (0, size - settings.window_size)).astype("f4"),
             "twiddles": np.exp(-2j * np.pi * np.arange(size) / size).astype(np.complex64),
