@@ -63,7 +63,7 @@ class _Bench:
             if fair := [own for own in ours if own.error_rate <= peer.error_rate]:
                 own = min(fair, key=lambda row: row.microseconds_per_frame)
                 ratio = peer.microseconds_per_frame / own.microseconds_per_frame
-                yield f"At {peer.error_rate:.1%} or better ({own.setting}), it decodes **{ratio:.1f}x** as fast."
+                yield f"At {peer.error_rate:.1%} or less ({own.setting}), it is **{ratio:.1f}x** as fast."
 
     def tied_states(self) -> str:
         names = {"tri": "the default thresholds"}
@@ -101,7 +101,7 @@ class _Bench:
                     texts |= {utterance.name: decoder.decode(utterance.audio).text for utterance in unheard}
         old, new = self._judge(before), self._judge(after)
         return (
-            f"en-us, adapted to {sum(seconds) / len(seconds):.0f} seconds of a speaker, on the other utterances: "
+            f"en-us, adapted to {sum(seconds) / len(seconds):.0f} seconds, on the speaker's other speech: "
             f"from {old:.1%} to {new:.1%} WER, **{1 - new / old:.0%}** fewer errors."
         )
 

@@ -55,9 +55,9 @@ static weighting weigh_frames(const float *cepstra, size_t frame_count, int widt
     return (weighting){threshold, fmin(1, MOST_QUIET_PER_LOUD * counts[1] / counts[0])};
 }
 
-/* Averages the coefficients or their squares over the audible frames. Returns whether there are any. */
-static bool average(const float *cepstra, size_t frame_count, int width, weighting weights, bool squares,
-                    double *averages) {
+/* Averages the coefficients or their squares over the audible frames. Returns their weight in all. */
+static double average(const float *cepstra, size_t frame_count, int width, weighting weights, bool squares,
+                      double *averages) {
     double total = 0;
     memset(averages, 0, width * sizeof *averages);
     for (const float *frame = cepstra; frame < cepstra + frame_count * width; frame += width) {
@@ -68,7 +68,7 @@ static bool average(const float *cepstra, size_t frame_count, int width, weighti
             averages[at] += weight * (squares ? (double)frame[at] * frame[at] : frame[at]);
     }
     for (int at = 0; at < width && total > 0; at++) averages[at] /= total;
-    return total > 0;
+    return total;
 }
 
 void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
@@ -76,12 +76,15 @@ void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables 
     int width = tables->settings.cepstrum_count;
     double *mean = normalizer->mean, *scale = normalizer->statistics;
     weighting weights = weigh_frames(cepstra, frame_count, width);
-    if (!average(cepstra, frame_count, width, weights, false, mean)) hs_normalizer_reset(normalizer, tables);
+    double heard = average(cepstra, frame_count, width, weights, false, mean);
+    double own_share = heard > 0 ? heard / (heard + tables->settings.prior_frames) : 0;
 
     bool scaled =
         tables->settings.normalize_variance && average(cepstra, frame_count, width, weights, true, scale);
-    for (int at = 0; at < width; at++)
+    for (int at = 0; at < width; at++) {
         scale[at] = scaled ? 1 / sqrt(fmax(scale[at] - mean[at] * mean[at], VARIANCE_FLOOR)) : 1;
+        mean[at] = own_share * mean[at] + (1 - own_share) * tables->initial_mean[at];
+    }
     for (float *frame = cepstra; frame < cepstra + frame_count * width; frame += width)
         for (int at = 0; at < width; at++) frame[at] = (float)((frame[at] - mean[at]) * scale[at]);
 }

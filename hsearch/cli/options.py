@@ -11,7 +11,7 @@ def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = T
     parser.add_argument(
         "--model",
         default="en-us" if needs_model else None,
-        help="en-us (the default), a Sphinx model folder, or scores:LABELS for matrices of log scores",
+        help="en-us (the default), a model folder, or scores:LABELS for matrices of log scores",
     )
     parser.add_argument(
         "--list",

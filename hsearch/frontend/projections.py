@@ -4,6 +4,8 @@ A projection is an array [feature][frame offset][cepstrum] with the frame itself
 order of features, and transforms such as LDA are all in this one array.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from hsearch.blob import Array
@@ -22,6 +24,13 @@ def statics(cepstrum_count: int) -> Array:
 def with_accelerations(cepstrum_count: int) -> Array:
     """The cepstra, their deltas and their accelerations."""
     return np.concatenate(_differences(cepstrum_count, [_STATIC, _DELTA, _ACCELERATION]))
+
+
+def with_slopes(cepstrum_count: int) -> Array:
+    """The cepstra, their slopes by regression over five frames, and the slopes of those."""
+    slope = np.arange(-2, 3) / 10
+    kinds = [dict(enumerate(taps.tolist(), -(len(taps) // 2))) for taps in (slope, np.convolve(slope, slope))]
+    return np.concatenate(_differences(cepstrum_count, [_STATIC, *kinds]))
 
 
 def four_streams(cepstrum_count: int) -> Array:
@@ -45,7 +54,7 @@ def chained(projection: Array, *matrices: Array) -> Array:
     return projection
 
 
-def _differences(cepstrum_count: int, kinds: list[dict[int, int]]) -> list[Array]:
+def _differences(cepstrum_count: int, kinds: Sequence[Mapping[int, float]]) -> list[Array]:
     reach = max(abs(offset) for weights in kinds for offset in weights)
     taps = [np.array([weights.get(offset, 0) for offset in range(-reach, reach + 1)]) for weights in kinds]
     return [np.eye(cepstrum_count)[:, None, :] * weights[:, None] for weights in taps]

@@ -3,17 +3,22 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 from pathlib import Path
 from typing import Any, TypeVar
 
+from hsearch.blob import Array
 from hsearch.errors import HsearchWarning, InputError
-from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.settings import MfccSettings
 from hsearch.train.aligner import StateGraph
-from hsearch.train.corpus import Shard, hold_out, read_utterances, write_shard
+from hsearch.train.corpus import Shard, Utterance, hold_out, read_utterances, write_shard
+from hsearch.train.expectation import Expectation, Sums
 from hsearch.train.transcripts import Transcripts
+from hsearch.train.transforms import TransformSums
 
 Outcome = TypeVar("Outcome")
+SpeakerTaker = Callable[[str, TransformSums], None]
 
 # Shards do not depend on the executor, and are summed in order, so neither do the results.
 _SHARD_UTTERANCES = 64
@@ -46,14 +51,14 @@ class Data:
     def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
         return self._executor.map(task, *columns) if self._executor else map(task, *columns)
 
-    def extract(self, front_end: FrontEnd, warps: Mapping[str, float]) -> None:
+    def extract(self, settings: MfccSettings, projection: Array, warps: Mapping[str, float]) -> None:
         """Compute and store the features of all utterances."""
         training, held_out = (
             [part[first : first + _SHARD_UTTERANCES] for first in range(0, len(part), _SHARD_UTTERANCES)]
             for part in (self.training, self.held_out)
         )
         paths = [self._work / f"features-{number}.npy" for number in range(len(training + held_out))]
-        task, shards = partial(write_shard, front_end.settings, front_end.projection, warps), []
+        task, shards = partial(write_shard, settings, projection, warps), []
         for shard, failures in self.map(task, paths, training + held_out):
             shards.append(shard)
             self.skip(failures)
@@ -70,5 +75,32 @@ class Data:
                     graphs[utterance.text] = transcripts.graph(utterance.text)
                 self.graphs[utterance.name] = graphs[utterance.text]
 
-    def graphs_of(self, shard: Shard) -> list[StateGraph | None]:
-        return [self.graphs.get(utterance.name) for utterance in shard.utterances]
+    def usable(self) -> list[Utterance]:
+        return [utterance for utterance in self.utterances if utterance.name in self.graphs]
+
+    @property
+    def frame_count(self) -> int:
+        return sum(shard.starts[-1] for shard in self.training_shards + self.held_out_shards)
+
+    def summed(
+        self, task: Expectation, shards: list[Shard], every: int, take_speaker: SpeakerTaker | None
+    ) -> Sums:
+        """Over `every` nth utterance. Speakers' sums are large, so they are handed on shard by shard."""
+
+        def graphs_of(shard: Shard) -> list[StateGraph | None]:
+            return [
+                None if index % every else self.graphs.get(own.name)
+                for index, own in enumerate(shard.utterances)
+            ]
+
+        def without_speakers(sums: Sums) -> Sums:
+            while take_speaker and sums.speakers:
+                take_speaker(*sums.speakers.pop())
+            return sums
+
+        total: Sums = reduce(iadd, map(without_speakers, self.map(task, shards, map(graphs_of, shards))))
+        self.skip(dict.fromkeys(total.unaligned, "its transcript does not fit the recording"))
+        for name in total.unaligned:
+            del self.graphs[name]
+        self.require(total.frame_count > 0)
+        return total

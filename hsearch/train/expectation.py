@@ -23,7 +23,7 @@ class Sums:
     speakers: list[tuple[str, TransformSums]] = field(default_factory=list)
 
     def __iadd__(self, other: Self) -> Self:
-        """The speakers' sums are large, and are left for the caller to use shard by shard."""
+        """All but the speakers' sums."""
         self.gaussians += other.gaussians
         self.stays += other.stays
         self.score += other.score

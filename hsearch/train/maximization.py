@@ -6,6 +6,8 @@ from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.aligner import GaussianSums
 
+_VARIANCE_FLOOR = 0.01  # of the variance of all frames
+_STAY_LIMITS = 0.05, 0.95
 _LEAST_COUNT = 1e-3
 _LEAST_COUNT_TO_KEEP = 3
 _FRAMES_FOR_A_GAUSSIAN = 20
@@ -13,18 +15,30 @@ _SIZE_POWER = 0.3  # sizes grow far more slowly than occupancies, or silence wou
 _SPLIT_DEVIATIONS = 0.2
 
 
-def single_gaussians(counts: Array, moments: Array, variance_floor: Array, smoothing: float) -> Gaussians:
+def variance_floor(counts: Array, moments: Array) -> Array:
+    mean, square = moments.sum(axis=0) / counts.sum()
+    return np.asarray(np.maximum(_VARIANCE_FLOOR * (square - mean**2), 1e-6))
+
+
+def self_loops(states: list[str], stays: Array, occupancies: Array) -> dict[str, float]:
+    """The outputs of one untied state share a self-loop. `states` has each output's."""
+    names, numbers = np.unique(states, return_inverse=True)
+    rows = zip(names.tolist(), np.bincount(numbers, stays), np.bincount(numbers, occupancies), strict=True)
+    return {name: float(np.clip(stayed / frames, *_STAY_LIMITS)) for name, stayed, frames in rows if frames}
+
+
+def single_gaussians(counts: Array, moments: Array, floor: Array, smoothing: float) -> Gaussians:
     """One for each row of sums. A row with no frames gets the mean and variance of them all."""
     mean, square = moments.sum(axis=0) / counts.sum()
     everything = (
         np.tile(mean, (len(counts), 1)),
-        np.tile(np.maximum(square - mean**2, variance_floor), (len(counts), 1)),
+        np.tile(np.maximum(square - mean**2, floor), (len(counts), 1)),
     )
     flat = Gaussians(*everything, np.ones(len(counts)), np.ones(len(counts), int))
-    return reestimated(flat, GaussianSums(counts, moments), variance_floor, smoothing)
+    return reestimated(flat, GaussianSums(counts, moments), floor, smoothing)
 
 
-def reestimated(old: Gaussians, sums: GaussianSums, variance_floor: Array, smoothing: float) -> Gaussians:
+def reestimated(old: Gaussians, sums: GaussianSums, floor: Array, smoothing: float) -> Gaussians:
     """The likeliest Gaussians, but that each variance leans on the average one as if on `smoothing` frames.
 
     A variance stays between its old value and the likeliest, so the likelihood cannot fall.
@@ -34,7 +48,7 @@ def reestimated(old: Gaussians, sums: GaussianSums, variance_floor: Array, smoot
     means = np.where(seen, sums.moments[:, 0] / counts, old.means)
     likeliest = np.where(seen, sums.moments[:, 1] / counts - means**2, old.variances)
     average = (counts * likeliest).sum(axis=0) / counts.sum()
-    smoothed = np.maximum((counts * likeliest + smoothing * average) / (counts + smoothing), variance_floor)
+    smoothed = np.maximum((counts * likeliest + smoothing * average) / (counts + smoothing), floor)
     variances = smoothed.clip(np.minimum(likeliest, old.variances), np.maximum(likeliest, old.variances))
     weights = counts[:, 0] / np.add.reduceat(counts[:, 0], old.starts)[old.outputs]
     return Gaussians(means, variances, weights, old.sizes)

@@ -2,9 +2,17 @@
 
 import contextlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
+from pathlib import Path
 
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import InputError
+from hsearch.frontend.audio import load_audio
+from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.projections import statics
 from hsearch.frontend.settings import MfccSettings
 from hsearch.train.corpus import Utterance
 
@@ -18,8 +26,8 @@ _RECORDINGS_ASKED = 50
 class Tying:
     """Thresholds are in nats, except `occupancy`, which is in frames."""
 
-    split: float = 300.0  # a question must gain this much
-    merge: float = 300.0  # two leaves of a tree become one if that loses less
+    split: float = 500.0  # a question must gain this much
+    merge: float = 500.0  # two leaves of a tree become one if that loses less
     occupancy: float = 100.0  # each answer must keep this much
     states: int | None = None  # no more splits once there are this many tied states
 
@@ -37,20 +45,38 @@ class Options:
     questions: File | None = None  # a grammar with a class for each; without it, units are clustered
     tying: Tying = field(default_factory=Tying)
     gaussians: int | None = None  # in all; by default it grows with the data
-    smoothing: float = 100.0  # each variance leans on the average one as if on this many frames
+    smoothing: float = 400.0  # each variance leans on the average one as if on this many frames
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
 
 
-def default_front_end(utterances: list[Utterance], plp: bool) -> MfccSettings:
-    """At the commonest rate of the recordings, but no higher than speech needs."""
+def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:
+    """Its initial mean is the average of what normalization takes from a sample of the recordings."""
+    sample = [own.audio for own in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]]
+    settings = options.front_end or _default_front_end(_commonest_rate(sample), options.plp)
+    plain = replace(settings, normalization="utterance", normalize_variance=False, prior_frames=0)
+    front_end = FrontEnd(plain, statics(plain.cepstrum_count))
+    taken: list[Array] = []
+    for path in sample:
+        with contextlib.suppress(InputError):  # it is named when the features are computed
+            samples = load_audio(path, None, settings.rate)
+            taken.extend(front_end.cepstra(samples)[:1] - front_end.features(samples)[:1])
+    mean = np.mean(taken, axis=0, dtype=float).round(2).tolist() if taken else settings.initial_mean
+    return replace(settings, initial_mean=tuple(mean))
+
+
+def _commonest_rate(recordings: list[Path]) -> int:
+    """No higher than speech needs."""
     import soundfile
 
     rates = Counter({_HIGHEST_RATE: 0})
-    for utterance in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]:
+    for path in recordings:
         with contextlib.suppress(soundfile.LibsndfileError):
-            rates[min(soundfile.info(utterance.audio).samplerate, _HIGHEST_RATE)] += 1
-    [(rate, _)] = rates.most_common(1)
+            rates[min(soundfile.info(path).samplerate, _HIGHEST_RATE)] += 1
+    return rates.most_common(1)[0][0]
+
+
+def _default_front_end(rate: int, plp: bool) -> MfccSettings:
     return MfccSettings(
         rate=rate,
         window_length=0.025,

@@ -31,7 +31,6 @@ class Parameters:
     gaussians: Gaussians
     occupancies: Array  # [output], in the latest iteration
     variance_floor: Array
-    initial_mean: list[float]  # of the cepstra
     stays: dict[str, float] = field(default_factory=dict)  # the self-loops, by untied state
     unfolded_stays: dict[str, float] = field(default_factory=dict)  # those in the transcripts' graphs
     trees: dict[str, Tree] = field(default_factory=dict)
@@ -40,7 +39,7 @@ class Parameters:
     warps: dict[str, float] = field(default_factory=dict)  # by speaker
     transforms: dict[str, Array] = field(default_factory=dict)  # likewise
     first_pass: Gaussians | None = None  # those from before speakers were transformed
-    settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 160.0})
+    settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 140.0})
     holding_out: bool = True
     history: list[Iteration] = field(default_factory=list)
     stages_done: int = 0

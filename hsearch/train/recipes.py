@@ -21,12 +21,14 @@ Stage = Callable[[Trainer], None]
 
 # From a flat start, sharp occupancies would lock in the first guesses; these scales sharpen them slowly.
 _ANNEALING = 0.1, 0.1, 0.1, 0.2, 0.2, 0.4
+_FEW_UTTERANCES = 300  # enough for those first iterations, which are the slowest
 
 
 def flat(trainer: Trainer) -> None:
     trainer.flat_start()
+    every = len(trainer.data.graphs) // max(_FEW_UTTERANCES, 10 * len(trainer.design.topologies)) or 1
     for scale in _ANNEALING:
-        trainer.reestimate(Search(acoustic_scale=scale, beam=60))
+        trainer.reestimate(Search(acoustic_scale=scale, beam=60), every)
     trainer.reestimate()
 
 
@@ -77,7 +79,7 @@ RECIPES: dict[str, list[Stage]] = {
 
 def _budget(trainer: Trainer) -> int:
     """4,000 Gaussians for 40 minutes of speech, and 16 times as many for 100 times as much."""
-    return trainer.options.gaussians or round(4000 * (trainer.frame_count / 240_000) ** 0.6)
+    return trainer.options.gaussians or round(4000 * (trainer.data.frame_count / 240_000) ** 0.6)
 
 
 def _grow(trainer: Trainer, total: int, iterations: int) -> None:

@@ -1,6 +1,5 @@
 """The steps of training. hsearch/train/recipes.py puts them in order."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -11,31 +10,26 @@ from pathlib import Path
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.errors import HsearchWarning
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import chained, spliced, with_accelerations
-from hsearch.grammar.grammar import Grammar
-from hsearch.models import folder
-from hsearch.network.trees import format_trees, leaves
+from hsearch.frontend.projections import chained, spliced, with_slopes
+from hsearch.models.folder import TrainedModel
+from hsearch.network.trees import leaves
 from hsearch.search.decoder import Decoder
 from hsearch.train import maximization, transforms
 from hsearch.train.aligner import Search
 from hsearch.train.alignment import Alignment, sum_by_class
 from hsearch.train.corpus import Shard
-from hsearch.train.data import Data
+from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
 from hsearch.train.expectation import Expectation, Sums, adapted_features, shard_features
-from hsearch.train.options import File, Options, Tying, default_front_end
+from hsearch.train.options import File, Options, Tying, front_end_for
+from hsearch.train.output import build_model, write_model
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.transcripts import Transcripts
 from hsearch.train.tuning import tuned_settings
 from hsearch.train.tying import TreeGrower
-
-_VARIANCE_FLOOR = 0.01  # of the variance of all frames
-_STAY_LIMITS = 0.05, 0.95
-_LOOKAHEAD = {"lookahead": 1.0, "frames_ahead": 4}
 
 
 class Trainer:
@@ -61,32 +55,29 @@ class Trainer:
         self.data = Data(Path(data), self._work, options.seed, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
         self.design = Design(words, options, self._work)
-        self._cepstra = options.front_end or default_front_end(self.data.utterances, options.plp)
-        self._stored = FrontEnd(self._cepstra)
+        self._cepstra = front_end_for(self.data.utterances, options)
 
     def flat_start(self) -> None:
         """Give every state one Gaussian, that of all the frames."""
-        self.data.extract(self._stored, {})
-        count, moments = (
-            np.zeros(len(self.design.states)),
-            np.zeros((len(self.design.states), 2, self._stored.feature_count)),
-        )
-        for shard in self.data.training_shards:
-            features = shard.features()
-            count[0] += len(features)
+        self._extract(splice=0, warps={})
+        states = self.design.states
+        counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, len(self._projection)))
+        for features in map(Shard.features, self.data.training_shards):
+            counts[0] += len(features)
             moments[0] += [features.sum(axis=0, dtype=float), np.square(features).sum(axis=0, dtype=float)]
-        self.data.require(count[0] > 0)
-        floor = _variance_floor(count, moments)
-        flat = maximization.single_gaussians(count, moments, floor, 0)
-        self.parameters = Parameters(self.design.states, flat, count, floor, self._typical_cepstra())
+        self.data.require(counts[0] > 0)
+        floor = maximization.variance_floor(counts, moments)
+        self.parameters = Parameters(
+            states, maximization.single_gaussians(counts, moments, floor, 0), counts, floor
+        )
         if self.options.grammar:
             Decoder(self.options.grammar, self.model())  # to report its errors now, and not when tuning
         self.unfold()
 
     def resume(self, parameters: Parameters) -> None:
         """Go on exactly as the run that saved these would have."""
+        self._extract(parameters.splice, parameters.warps)
         self.parameters = replace(parameters, stays=parameters.unfolded_stays)
-        self._extract()
         self.unfold()
         self.parameters = parameters
 
@@ -95,9 +86,12 @@ class Trainer:
         self.parameters.unfolded_stays = dict(self.parameters.stays)
         self.data.unfold(Transcripts(self.model()))
 
-    def reestimate(self, search: Search | None = None) -> float:
-        """One iteration of Baum-Welch or Viterbi training. Returns the likelihood that it began with."""
-        return self._maximize(self._expect(search))
+    def reestimate(self, search: Search | None = None, every: int = 1) -> float:
+        """An iteration of Baum-Welch or Viterbi training on `every` nth utterance.
+
+        Returns the log likelihood of a frame under the Gaussians that it began with.
+        """
+        return self._maximize(self._expect(search, every))
 
     def split(self, total: int) -> None:
         """Grow toward `total` Gaussians, by at most doubling them."""
@@ -121,27 +115,22 @@ class Trainer:
         """Grow decision trees, and start again from one Gaussian for each tied state."""
         own = self.parameters
         counts, moments = self._context_sums(alignment)
-        own.variance_floor = _variance_floor(counts, moments)
+        floor = own.variance_floor = maximization.variance_floor(counts, moments)
         sums = np.column_stack([counts, moments.reshape(len(counts), -1)])
-        own.trees, rows = TreeGrower(
-            self.design, alignment, sums, own.variance_floor, tying or self.options.tying
-        ).grow()
-        own.labels = list(rows)
-        own.occupancies, tied = (
-            np.array([values[own].sum(axis=0) for own in rows.values()]) for values in (counts, moments)
-        )
-        own.gaussians = maximization.single_gaussians(
-            own.occupancies, tied, own.variance_floor, self.options.smoothing
-        )
+        own.trees, tied = TreeGrower(self.design, alignment, sums, floor, tying or self.options.tying).grow()
+        own.labels = list(tied)
+        own.occupancies = np.array([counts[rows].sum() for rows in tied.values()])
+        moments = np.array([moments[rows].sum(axis=0) for rows in tied.values()])
+        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
         self.unfold()
 
     def estimate_lda(self, alignment: Alignment, splice: int = 3, width: int = 40) -> None:
         """Change to spliced frames, projected to tell the alignment's states apart. `tie` must follow."""
         own = self.parameters
         own.splice, own.matrix = splice, None
-        self._extract()
+        self._extract(splice, own.warps)
         counts, moments = self._context_sums(alignment)
-        scatter = np.zeros((self._stored.feature_count,) * 2)
+        scatter = np.zeros((len(self._projection),) * 2)
         for (_, features), rows in zip(self._features(), alignment.rows, strict=True):
             aligned = features[rows >= 0].astype(float)
             scatter += aligned.T @ aligned
@@ -150,131 +139,82 @@ class Trainer:
     def estimate_mllt(self) -> None:
         """An iteration that also turns the features, so that diagonal covariances fit them better."""
         own = self.parameters
-        parts: list[transforms.TransformSums] = []
+        so_far: list[transforms.TransformSums] = []
 
         def add(_: str, sums: transforms.TransformSums) -> None:
-            parts[:] = [sum(parts, sums)]
+            so_far[:] = [sum(so_far, sums)]
 
-        sums = self._expect(None, add)
-        turn = transforms.mllt(parts[0], own.gaussians, sums.gaussians)
-        variances = own.gaussians.variances
+        sums, variances = self._expect(take_speaker=add), own.gaussians.variances
+        turn = transforms.mllt(so_far[0], own.gaussians, sums.gaussians)
         self._maximize(sums)
         own.gaussians = replace(own.gaussians, means=own.gaussians.means @ turn.T, variances=variances)
         own.matrix = turn if own.matrix is None else turn @ own.matrix
 
     def estimate_warps(self) -> None:
         """Find each speaker's warp of the frequencies. Later iterations see the warped features."""
-        own, model = self.parameters, self.model()
+        own, model, front_end = self.parameters, self.model(), self._front_end()
         transcripts = Transcripts(model)
-        assert model.front_end
-        usable = (utterance for utterance in self.data.utterances if utterance.name in self.data.graphs)
-        for speaker, utterances in groupby(usable, lambda utterance: utterance.speaker):
+        for speaker, utterances in groupby(self.data.usable(), lambda utterance: utterance.speaker):
             speech = []
             for utterance in islice(utterances, UTTERANCES_FOR_A_WARP):
-                samples = load_audio(utterance.audio, None, self._cepstra.rate)
-                result = transcripts.segment(utterance.text, model.front_end.features(samples))
+                samples = load_audio(utterance.audio, None, front_end.rate)
+                result = transcripts.segment(utterance.text, front_end.features(samples))
                 speech.append(Heard(samples, occupancies_of(result, model)))
             own.warps[speaker] = best_warp(model, speech)
         own.first_pass = own.first_pass or own.gaussians
-        self._extract()
+        self._extract(own.splice, own.warps)
 
     def estimate_speakers(self) -> None:
         """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
         own = self.parameters
         own.first_pass = own.first_pass or own.gaussians
-        waiting = Counter(name for shard in self._shards() for name, _ in shard.speaker_spans())
-        partial: dict[str, transforms.TransformSums] = {}
+        shards_left = Counter(name for shard in self._shards() for name, _ in shard.speaker_spans())
+        so_far: dict[str, transforms.TransformSums] = {}
         fitted = {}
 
         def add(speaker: str, sums: transforms.TransformSums) -> None:
-            partial[speaker] = partial[speaker] + sums if speaker in partial else sums
-            waiting[speaker] -= 1
-            if not waiting[speaker]:
-                fitted[speaker] = transforms.constrained_mllr(partial.pop(speaker))
+            so_far[speaker] = so_far[speaker] + sums if speaker in so_far else sums
+            shards_left[speaker] -= 1
+            if not shards_left[speaker]:
+                fitted[speaker] = transforms.constrained_mllr(so_far.pop(speaker))
 
-        self._expect(None, add)
+        self._expect(take_speaker=add)
         own.transforms = fitted
 
     def tune(self) -> None:
         """Choose the scale, the penalty and the beam on the held-out speakers, who then join the training."""
-        own = self.parameters
-        trials = [
-            (utterance.text, features[span])
-            for shard in self.data.held_out_shards
-            for features in [shard_features(shard, own.matrix)]
-            for utterance, span in shard.spans()
-            if utterance.name in self.data.graphs
-        ]
-        if trials:
-            sentences = [
-                utterance.text for utterance in self.data.training if utterance.name in self.data.graphs
+        own, trials = self.parameters, []
+        for shard in self.data.held_out_shards:
+            features = shard_features(shard, own.matrix)
+            trials += [
+                (said.text, features[span]) for said, span in shard.spans() if said.name in self.data.graphs
             ]
-            own.settings = tuned_settings(
-                self.model(), trials, sentences, self.options.grammar, own.settings, self._work
-            )
+        sentences = [said.text for said in self.data.training if said.name in self.data.graphs]
+        if trials:
+            grammar = self.options.grammar
+            own.settings = tuned_settings(self.model(), trials, sentences, grammar, own.settings, self._work)
         own.holding_out = False
 
-    def model(self) -> folder.TrainedModel:
+    def model(self) -> TrainedModel:
         """The model as it stands. It needs the files in `work`; `save` makes one that lasts."""
-        own, texts = self.parameters, self._texts()
-        if own.trees:
-            (self._work / folder.TREES).write_text(texts[folder.TREES], encoding="utf-8")
-        levels = Grammar.parse(texts[folder.LEVELS], self._work).syntax.levels
-        levels[-1].settings |= _LOOKAHEAD
-        projection = chained(self._stored.projection, *[] if own.matrix is None else [own.matrix])
-        front_end = FrontEnd(replace(self._cepstra, initial_mean=tuple(own.initial_mean)), projection)
-        first, second = (own.first_pass, own.gaussians) if own.first_pass else (own.gaussians, None)
-        return folder.TrainedModel(self._work, levels, own.labels, front_end, first, second, bool(own.warps))
+        return build_model(self.design, self.parameters, self._front_end(), self._work)
 
     def save(self, output: File) -> None:
-        own, model = self.parameters, self.model()
-        if unheard := [
-            unit for unit, shape in self.design.topologies.items() if not own.stays.keys() & shape.states
-        ]:
-            message = f"no frame was aligned to {', '.join(unheard):.200}, which will be recognized poorly"
-            warnings.warn(message, HsearchWarning, stacklevel=2)
-        history = "".join("\t".join(map(str, row)) + "\n" for row in [Iteration._fields, *own.history])
-        files = {name: text.encode() for name, text in (self._texts() | {folder.HISTORY: history}).items()}
-        files[folder.MIXTURES] = folder.archive(model.gaussians.arrays())
-        if model.speaker_gaussians:
-            files[folder.SPEAKER_MIXTURES] = folder.archive(model.speaker_gaussians.arrays())
-        settings = {
-            "speaker_adaptive": bool(own.first_pass),
-            "vtln": model.warps_speakers,
-            "search": _LOOKAHEAD,
-        }
-        assert model.front_end
-        folder.write_folder(Path(output), settings, model.front_end, files)
+        write_model(self.design, self.parameters, self._front_end(), Path(output))
 
-    @property
-    def frame_count(self) -> int:
-        return sum(shard.starts[-1] for shard in self.data.training_shards + self.data.held_out_shards)
-
-    def _texts(self) -> dict[str, str]:
-        own = self.parameters
-        return self.design.files | {
-            folder.LEVELS: self.design.levels(own.stays, bool(own.trees), own.settings),
-            folder.LABELS: "".join(f"{label}\n" for label in own.labels),
-            **({folder.TREES: format_trees(own.trees)} if own.trees else {}),
-        }
-
-    def _typical_cepstra(self) -> list[float]:
-        """Where a running mean starts."""
-        usable = [own for own in self.data.utterances if own.name not in self.data.skipped]
-        samples = (
-            load_audio(own.audio, None, self._cepstra.rate) for own in usable[:: len(usable) // 50 + 1]
+    def _front_end(self) -> FrontEnd:
+        matrix = self.parameters.matrix
+        return FrontEnd(
+            self._cepstra, self._projection if matrix is None else chained(self._projection, matrix)
         )
-        cepstra = np.concatenate([self._stored.cepstra(own) for own in samples])
-        return [round(mean, 2) for mean in cepstra.mean(axis=0).tolist()]
 
-    def _extract(self) -> None:
-        count, splice = self._cepstra.cepstrum_count, self.parameters.splice
-        settings = replace(self._cepstra, initial_mean=tuple(self.parameters.initial_mean))
-        self._stored = FrontEnd(settings, spliced(count, splice) if splice else with_accelerations(count))
-        self.data.extract(self._stored, self.parameters.warps)
+    def _extract(self, splice: int, warps: dict[str, float]) -> None:
+        count = self._cepstra.cepstrum_count
+        self._projection = spliced(count, splice) if splice else with_slopes(count)
+        self.data.extract(self._cepstra, self._projection, warps)
 
     def _shards(self) -> list[Shard]:
-        return self.data.training_shards + self.data.held_out_shards * (not self.parameters.holding_out)
+        return self.data.training_shards + ([] if self.parameters.holding_out else self.data.held_out_shards)
 
     def _features(self) -> Iterator[tuple[Shard, Array]]:
         own = self.parameters
@@ -284,8 +224,8 @@ class Trainer:
     def _context_sums(self, alignment: Alignment) -> tuple[Array, Array]:
         counts = moments = np.zeros(())
         for (_, features), rows in zip(self._features(), alignment.rows, strict=True):
-            own = sum_by_class(rows, len(alignment.contexts), features)
-            counts, moments = counts + own[0], moments + own[1]
+            more_counts, more_moments = sum_by_class(rows, len(alignment.contexts), features)
+            counts, moments = counts + more_counts, moments + more_moments
         return counts, moments
 
     def _state_of(self) -> dict[str, str]:
@@ -293,49 +233,21 @@ class Trainer:
         return {label: state for state, tree in trees.items() for label in leaves(tree)}
 
     def _expect(
-        self,
-        search: Search | None,
-        take_speaker: Callable[[str, transforms.TransformSums], None] | None = None,
+        self, search: Search | None = None, every: int = 1, take_speaker: SpeakerTaker | None = None
     ) -> Sums:
-        own, shards = self.parameters, self._shards()
-        search = search or Search(viterbi=self.options.viterbi)
+        own, search = self.parameters, search or Search(viterbi=self.options.viterbi)
         task = Expectation(own.gaussians, own.matrix, own.transforms, search, take_speaker is not None)
-        total = None
-        for sums in self.data.map(task, shards, map(self.data.graphs_of, shards)):
-            while take_speaker and sums.speakers:
-                take_speaker(*sums.speakers.pop())
-            if total is None:
-                total = sums
-            else:
-                total += sums
-        assert total
-        self.data.skip(dict.fromkeys(total.unaligned, "its transcript does not fit the recording"))
-        for name in total.unaligned:
-            del self.data.graphs[name]
-        self.data.require(total.frame_count > 0)
-        return total
+        return self.data.summed(task, self._shards(), every, take_speaker)
 
     def _maximize(self, sums: Sums) -> float:
-        own, likelihood = self.parameters, sums.score / sums.frame_count
-        own.history.append(
-            Iteration(self.stage, len(own.labels), len(own.gaussians.weights), round(likelihood, 4))
-        )
-        own.occupancies = np.add.reduceat(sums.gaussians.counts, own.gaussians.starts)
+        own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count
+        own.history.append(Iteration(self.stage, len(own.labels), len(old.weights), round(likelihood, 4)))
+        own.occupancies = np.add.reduceat(sums.gaussians.counts, old.starts)
         own.gaussians = maximization.reestimated(
-            own.gaussians, sums.gaussians, own.variance_floor, self.options.smoothing
+            old, sums.gaussians, own.variance_floor, self.options.smoothing
         )
-        state_of = self._state_of()
-        states, numbers = np.unique([state_of[label] for label in own.labels], return_inverse=True)
-        stays, frames = np.bincount(numbers, sums.stays), np.bincount(numbers, own.occupancies)
-        seen = frames > 0
-        own.stays |= dict(
-            zip(states[seen].tolist(), (stays[seen] / frames[seen]).clip(*_STAY_LIMITS).tolist(), strict=True)
-        )
+        states = list(map(self._state_of().__getitem__, own.labels))
+        own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
         if self._report:
             self._report(own.history[-1])
         return likelihood
-
-
-def _variance_floor(counts: Array, moments: Array) -> Array:
-    mean, square = moments.sum(axis=0) / counts.sum()
-    return np.asarray(np.maximum(_VARIANCE_FLOOR * (square - mean**2), 1e-6))

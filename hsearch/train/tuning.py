@@ -16,7 +16,7 @@ from hsearch.search.decoder import Decoder
 from hsearch.train.options import File
 
 _SCALES = 8.0, 16.0
-_PENALTIES = -40.0, -20.0, 20.0
+_PENALTIES = -25.0, 15.0
 _BEAM_SHARES = 0.85, 0.7, 0.55
 
 Settings = dict[str, float]
