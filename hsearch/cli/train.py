@@ -40,7 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file(design, "--levels", "a grammar with the levels above the HMMs")
     add_file(design, "--grammar", "tune the scale, penalty and beam for this grammar or n-gram")
     add_count(design, "--gaussians", "in all; more are slower, and need more speech")
-    design.add_argument("--plp", action="store_true", help="perceptual linear prediction in place of MFCC")
+    design.add_argument("--features", choices=["plp", "mfcc"], help="the kind of cepstra; by default plp")
+    design.add_argument(
+        "--perturb",
+        action="store_true",
+        help="also train on warped copies of the speakers; slower, and helps with few speakers",
+    )
     design.add_argument("--vtln", action="store_true", help="with sat, warp each speaker's frequencies too")
     design.add_argument("--viterbi", action="store_true", help="train on the best path, not on all paths")
 

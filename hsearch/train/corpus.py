@@ -1,6 +1,6 @@
 """The utterances of a data folder, and their features, which are kept on disk in shards."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -24,6 +24,7 @@ class Utterance:
     audio: Path
     speaker: str
     text: str
+    perturbation: float = 1.0  # the warp that made this copy
 
 
 def read_utterances(folder: Path, transcribed: bool = True) -> tuple[list[Utterance], dict[str, str]]:
@@ -87,18 +88,28 @@ def write_shard(
     settings: MfccSettings,
     projection: Array,
     warps: Mapping[str, float],
+    perturbations: Sequence[float],
     path: Path,
     utterances: list[Utterance],
 ) -> tuple[Shard, dict[str, str]]:
-    """The shard, and why some of its recordings could not be read."""
-    blocks, failures = [], {}
-    for warp, group in groupby(utterances, lambda utterance: warps.get(utterance.speaker, 1.0)):
+    """The shard, and why some of its recordings could not be read.
+
+    `warps` are by speaker. Each perturbation is a further warp, which makes a copy of every speaker.
+    """
+    samples, failures = {}, {}
+    for utterance in utterances:
+        try:
+            samples[utterance.name] = load_audio(utterance.audio, None, settings.rate)
+        except InputError as error:
+            failures[utterance.name] = str(error)
+    listed = utterances + [
+        replace(own, speaker=f"{own.speaker}\t{factor}", perturbation=factor)
+        for factor in perturbations
+        for own in utterances
+    ]
+    blocks = []
+    for warp, group in groupby(listed, lambda own: warps.get(own.speaker, settings.warp) * own.perturbation):
         front_end = FrontEnd(replace(settings, warp=warp), projection)
-        for utterance in group:
-            try:
-                blocks.append(front_end.features(load_audio(utterance.audio, None, settings.rate)))
-            except InputError as error:
-                failures[utterance.name] = str(error)
-                blocks.append(np.zeros((0, len(projection)), np.float32))
+        blocks += [front_end.features(samples.get(own.name, ())) for own in group]
     np.save(path, np.concatenate(blocks))
-    return Shard(path, utterances, np.cumsum([0, *map(len, blocks)]).tolist()), failures
+    return Shard(path, listed, np.cumsum([0, *map(len, blocks)]).tolist()), failures

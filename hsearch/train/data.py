@@ -51,14 +51,20 @@ class Data:
     def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
         return self._executor.map(task, *columns) if self._executor else map(task, *columns)
 
-    def extract(self, settings: MfccSettings, projection: Array, warps: Mapping[str, float]) -> None:
+    def extract(
+        self,
+        settings: MfccSettings,
+        projection: Array,
+        warps: Mapping[str, float],
+        perturbations: list[float],
+    ) -> None:
         """Compute and store the features of all utterances."""
         training, held_out = (
             [part[first : first + _SHARD_UTTERANCES] for first in range(0, len(part), _SHARD_UTTERANCES)]
             for part in (self.training, self.held_out)
         )
         paths = [self._work / f"features-{number}.npy" for number in range(len(training + held_out))]
-        task, shards = partial(write_shard, settings, projection, warps), []
+        task, shards = partial(write_shard, settings, projection, warps, perturbations), []
         for shard, failures in self.map(task, paths, training + held_out):
             shards.append(shard)
             self.skip(failures)
@@ -80,7 +86,9 @@ class Data:
 
     @property
     def frame_count(self) -> int:
-        return sum(shard.starts[-1] for shard in self.training_shards + self.held_out_shards)
+        """Without the copies."""
+        spans = (pair for shard in self.training_shards + self.held_out_shards for pair in shard.spans())
+        return sum(span.stop - span.start for own, span in spans if own.perturbation == 1)
 
     def summed(
         self, task: Expectation, shards: list[Shard], every: int, take_speaker: SpeakerTaker | None
@@ -101,6 +109,6 @@ class Data:
         total: Sums = reduce(iadd, map(without_speakers, self.map(task, shards, map(graphs_of, shards))))
         self.skip(dict.fromkeys(total.unaligned, "its transcript does not fit the recording"))
         for name in total.unaligned:
-            del self.graphs[name]
+            self.graphs.pop(name, None)
         self.require(total.frame_count > 0)
         return total

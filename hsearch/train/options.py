@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -39,13 +40,14 @@ class Options:
     levels: File | None = None  # a grammar with the levels above those
     grammar: File | None = None  # to tune on, in place of the training sentences
     front_end: MfccSettings | None = None  # by default it suits the recordings' rate
-    plp: bool = False  # perceptual linear prediction, in that default
+    features: Literal["plp", "mfcc"] = "plp"  # of that default
     vtln: bool = False  # warp each speaker's frequencies too, in speaker-adaptive training
     context: int = 1  # neighbours on each side: 1 for triphones, 2 for quinphones
     questions: File | None = None  # a grammar with a class for each; without it, units are clustered
     tying: Tying = field(default_factory=Tying)
     gaussians: int | None = None  # in all; by default it grows with the data
     smoothing: float = 400.0  # each variance leans on the average one as if on this many frames
+    perturb: bool = False  # train on two warped copies of each speaker too
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
 
@@ -53,7 +55,7 @@ class Options:
 def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:
     """Its initial mean is the average of what normalization takes from a sample of the recordings."""
     sample = [own.audio for own in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]]
-    settings = options.front_end or _default_front_end(_commonest_rate(sample), options.plp)
+    settings = options.front_end or _default_front_end(_commonest_rate(sample), options.features == "plp")
     plain = replace(settings, normalization="utterance", normalize_variance=False, prior_frames=0)
     front_end = FrontEnd(plain, statics(plain.cepstrum_count))
     taken: list[Array] = []
@@ -90,4 +92,5 @@ def _default_front_end(rate: int, plp: bool) -> MfccSettings:
         prediction_order=12 * plp,
         lifter=22,
         normalization="utterance",
+        prior_frames=100,
     )

@@ -36,6 +36,7 @@ class Parameters:
     trees: dict[str, Tree] = field(default_factory=dict)
     splice: int = 0  # frames on each side that the stored features span; 0 for deltas and accelerations
     matrix: Array | None = None  # from the stored features to the model's
+    perturbations: list[float] = field(default_factory=list)
     warps: dict[str, float] = field(default_factory=dict)  # by speaker
     transforms: dict[str, Array] = field(default_factory=dict)  # likewise
     first_pass: Gaussians | None = None  # those from before speakers were transformed

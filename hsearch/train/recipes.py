@@ -20,12 +20,15 @@ from hsearch.train.trainer import Trainer
 Stage = Callable[[Trainer], None]
 
 # From a flat start, sharp occupancies would lock in the first guesses; these scales sharpen them slowly.
-_ANNEALING = 0.1, 0.1, 0.1, 0.2, 0.2, 0.4
+_ANNEALING = 0.1, 0.1, 0.1, 0.1, 0.15, 0.15, 0.2, 0.2, 0.3, 0.5
+_PERTURBATIONS = [0.93, 1.07]
 _FEW_UTTERANCES = 300  # enough for those first iterations, which are the slowest
 
 
 def flat(trainer: Trainer) -> None:
     trainer.flat_start()
+    if trainer.options.perturb:
+        trainer.perturb(_PERTURBATIONS)
     every = len(trainer.data.graphs) // max(_FEW_UTTERANCES, 10 * len(trainer.design.topologies)) or 1
     for scale in _ANNEALING:
         trainer.reestimate(Search(acoustic_scale=scale, beam=60), every)

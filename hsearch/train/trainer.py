@@ -59,7 +59,7 @@ class Trainer:
 
     def flat_start(self) -> None:
         """Give every state one Gaussian, that of all the frames."""
-        self._extract(splice=0, warps={})
+        self._extract(None)
         states = self.design.states
         counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, len(self._projection)))
         for features in map(Shard.features, self.data.training_shards):
@@ -76,7 +76,7 @@ class Trainer:
 
     def resume(self, parameters: Parameters) -> None:
         """Go on exactly as the run that saved these would have."""
-        self._extract(parameters.splice, parameters.warps)
+        self._extract(parameters)
         self.parameters = replace(parameters, stays=parameters.unfolded_stays)
         self.unfold()
         self.parameters = parameters
@@ -98,6 +98,11 @@ class Trainer:
         own = self.parameters
         random = np.random.default_rng([self.options.seed, len(own.history)])
         own.gaussians = maximization.split(own.gaussians, own.occupancies, total, random)
+
+    def perturb(self, warps: list[float]) -> None:
+        """From now on, also train on a copy of each speaker with the frequencies warped by each of these."""
+        self.parameters.perturbations = warps
+        self._extract(self.parameters)
 
     def align(self, context: int = 1) -> Alignment:
         """The state of each frame, with `context` neighbours on each side."""
@@ -128,7 +133,7 @@ class Trainer:
         """Change to spliced frames, projected to tell the alignment's states apart. `tie` must follow."""
         own = self.parameters
         own.splice, own.matrix = splice, None
-        self._extract(splice, own.warps)
+        self._extract(own)
         counts, moments = self._context_sums(alignment)
         scatter = np.zeros((len(self._projection),) * 2)
         for (_, features), rows in zip(self._features(), alignment.rows, strict=True):
@@ -151,7 +156,7 @@ class Trainer:
         own.matrix = turn if own.matrix is None else turn @ own.matrix
 
     def estimate_warps(self) -> None:
-        """Find each speaker's warp of the frequencies. Later iterations see the warped features."""
+        """Find each speaker's warp of the frequencies. Later iterations see that, and no copies."""
         own, model, front_end = self.parameters, self.model(), self._front_end()
         transcripts = Transcripts(model)
         for speaker, utterances in groupby(self.data.usable(), lambda utterance: utterance.speaker):
@@ -162,7 +167,7 @@ class Trainer:
                 speech.append(Heard(samples, occupancies_of(result, model)))
             own.warps[speaker] = best_warp(model, speech)
         own.first_pass = own.first_pass or own.gaussians
-        self._extract(own.splice, own.warps)
+        self.perturb([])
 
     def estimate_speakers(self) -> None:
         """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
@@ -186,8 +191,9 @@ class Trainer:
         own, trials = self.parameters, []
         for shard in self.data.held_out_shards:
             features = shard_features(shard, own.matrix)
+            originals = [(said, span) for said, span in shard.spans() if said.perturbation == 1]
             trials += [
-                (said.text, features[span]) for said, span in shard.spans() if said.name in self.data.graphs
+                (said.text, features[span]) for said, span in originals if said.name in self.data.graphs
             ]
         sentences = [said.text for said in self.data.training if said.name in self.data.graphs]
         if trials:
@@ -208,10 +214,11 @@ class Trainer:
             self._cepstra, self._projection if matrix is None else chained(self._projection, matrix)
         )
 
-    def _extract(self, splice: int, warps: dict[str, float]) -> None:
+    def _extract(self, own: Parameters | None) -> None:
+        splice, warps, perturbations = (own.splice, own.warps, own.perturbations) if own else (0, {}, [])
         count = self._cepstra.cepstrum_count
         self._projection = spliced(count, splice) if splice else with_slopes(count)
-        self.data.extract(self._cepstra, self._projection, warps)
+        self.data.extract(self._cepstra, self._projection, warps, perturbations)
 
     def _shards(self) -> list[Shard]:
         return self.data.training_shards + ([] if self.parameters.holding_out else self.data.held_out_shards)

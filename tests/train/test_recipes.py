@@ -29,7 +29,7 @@ def test_triphones_recognize_new_speakers(language, triphones):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--recipe", "word"], ["--recipe", "mono", "--plp", "--viterbi", "--jobs", "2"]],
+    [["--recipe", "word", "--perturb"], ["--recipe", "mono", "--features=mfcc", "--viterbi", "--jobs", "2"]],
     ids=["whole words", "letters"],
 )
 def test_the_command_needs_no_lexicon(language, tmp_path, capsys, arguments):
