@@ -42,7 +42,9 @@ def main() -> None:
         parser.error("--plot takes a .svg or .png file in a folder that exists")
 
     decoders = [arguments.only] if arguments.only else DECODERS
-    options = Options(arguments.data, decoders, arguments.every, arguments.jobs, arguments.plot, arguments.kaldi)
+    options = Options(
+        arguments.data, decoders, arguments.every, arguments.jobs, arguments.plot, arguments.kaldi
+    )
     try:
         if arguments.tune:
             print(an4.tune(options))

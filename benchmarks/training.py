@@ -10,9 +10,9 @@ from pathlib import Path
 
 import hsearch
 from benchmarks import an4, markdown, process
-from benchmarks.comparison import Measurement, tabulate
-from benchmarks.kaldi import Kaldi, find_programs
-from benchmarks.options import HSEARCH, Options
+from benchmarks.comparison import Measurement, fastest_within, speedup, tabulate
+from benchmarks.kaldi_recipe import Kaldi, find_programs
+from benchmarks.options import HSEARCH, KALDI, Options
 from hsearch.batch import decode_batch
 from hsearch.evaluation import count_errors, read_transcripts
 from hsearch.frontend.audio import load_audio
@@ -60,9 +60,8 @@ class _Bench:
         ratio = float(rows[-1][-1]) / self._costs["tri"].cpu_seconds
         yield f"hsearch trains `tri` in **{ratio:.1f}x** less CPU time."
         for peer in _frontier(peers):
-            if fair := [own for own in ours if own.error_rate <= peer.error_rate]:
-                own = min(fair, key=lambda row: row.microseconds_per_frame)
-                ratio = peer.microseconds_per_frame / own.microseconds_per_frame
+            if own := fastest_within(peer.error_rate, ours):
+                ratio = speedup(own, peer)
                 yield f"At {peer.error_rate:.1%} or less ({own.setting}), it is **{ratio:.1f}x** as fast."
 
     def tied_states(self) -> str:
@@ -164,7 +163,7 @@ class _Bench:
 
         def decode(weight: float, beam: float) -> Measurement:
             return self._measurement(
-                "kaldi", f"weight {weight}, beam {beam}", *kaldi.decode("test", weight, beam)
+                KALDI, f"weight {weight}, beam {beam}", *kaldi.decode("test", weight, beam)
             )
 
         print("training with Kaldi", file=sys.stderr)
@@ -182,7 +181,7 @@ class _Bench:
             kaldi.compile(self._ngram)
             widest = {weight: decode(weight, PEER_BEAMS[0]) for weight in PEER_WEIGHTS}
             rows.append(
-                ["kaldi", recipe, f"{min(own.error_rate for own in widest.values()):.1%}", f"{spent:.1f}"]
+                [KALDI, recipe, f"{min(own.error_rate for own in widest.values()):.1%}", f"{spent:.1f}"]
             )
         weight = min(widest, key=lambda own: widest[own].error_rate)
         return rows, [widest[weight], *(decode(weight, beam) for beam in PEER_BEAMS[1:])]
