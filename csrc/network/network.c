@@ -93,7 +93,7 @@ hs_options hs_network_options(const hs_network *network) {
         .max_active = network->settings.max_active,
         .lookahead = network->settings.lookahead,
         .max_depth = 64,
-        .cache_bytes = 96 << 20,
+        .cache_bytes = 80 << 20,
         .block_frames = 16,
     };
 }

@@ -27,6 +27,12 @@ static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) 
     while (builder->path.count) {
         const hs_marker *marker = &markers[builder->path.items[--builder->path.count]];
         const hs_marker *previous = &markers[marker->previous];
+        /* Rivals are followed through the cache later, so with them it must stay. */
+        if (search->rivals.beam == 0 && hs_is_flush_due(search)) {
+            search->instances.count = 0;
+            hs_flush_cache(search);
+            junction = hs_space_carry(space, junction);
+        }
         const hs_link *link = hs_record_link(space, hs_space_find(space, junction, marker->choice));
         junction = link->target;
         if (link->label < 0) continue;

@@ -60,7 +60,7 @@ static void sweep_markers(hs_search *search) {
     search->sweep_at = 2 * kept + (int32_t)HS_MIN(search->cache_bytes, (size_t)MARKERS_BETWEEN_SWEEPS);
 }
 
-static void flush_cache(hs_search *search) {
+void hs_flush_cache(hs_search *search) {
     hs_space *space = &search->space;
     hs_instance *instances = search->instances.items;
     hs_resize(space->chain.escape, &search->renumbering, search->instances.count);
@@ -77,7 +77,11 @@ static void flush_cache(hs_search *search) {
     search->bytes_after_flush = hs_space_bytes(space);
 }
 
+bool hs_is_flush_due(const hs_search *search) {
+    return hs_space_bytes(&search->space) - search->bytes_after_flush > search->cache_bytes;
+}
+
 void hs_collect(hs_search *search) {
     if (search->markers.count > search->sweep_at) sweep_markers(search);
-    if (hs_space_bytes(&search->space) - search->bytes_after_flush > search->cache_bytes) flush_cache(search);
+    if (hs_is_flush_due(search)) hs_flush_cache(search);
 }

@@ -96,6 +96,8 @@ float hs_cutoff(hs_floats *ranking, int32_t keep);
 void hs_prune_by_level(hs_search *search);
 /* Frees dead markers and flushes the cache, when either is due. Only instances may be alive. */
 void hs_collect(hs_search *search);
+bool hs_is_flush_due(const hs_search *search);
+void hs_flush_cache(hs_search *search);
 
 /* Empty links mostly lead to the start of a word, whose cost is still to come and whose tree is dear to grow.
  * So a model may ask for a margin above the threshold. */

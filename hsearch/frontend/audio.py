@@ -3,8 +3,9 @@
 import io
 import numbers
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,48 +27,71 @@ def load_audio(source: AudioSource, rate: float | None, target_rate: int) -> NDA
     `source` is a path, a binary file, or an array of samples or of samples × channels. `rate` is that of an
     array or of a headerless `.raw` file (16-bit, little-endian), and is `target_rate` if None.
     """
-    rate = target_rate if rate is None else rate
+    return np.concatenate(list(audio_blocks(source, rate, target_rate)))
+
+
+def audio_blocks(source: AudioSource, rate: float | None, target_rate: int) -> Iterator[NDArray[np.float32]]:
+    """The same in one or more pieces, so that a long file need not fit in memory."""
+    resampler = None
+    for samples, own_rate in _read(source, target_rate if rate is None else rate):
+        if not (isinstance(own_rate, numbers.Real) and _LOWEST_RATE <= float(own_rate) <= _HIGHEST_RATE):
+            raise InputError(
+                f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {own_rate!r}"
+            )
+        if own_rate != target_rate and not resampler:
+            import soxr
+
+            resampler = soxr.ResampleStream(own_rate, target_rate, 1)
+        mono = _mix_down(_to_unit_scale(samples))
+        yield resampler.resample_chunk(mono) if resampler else mono
+    if resampler:
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _read(source: AudioSource, rate: float) -> Iterator[tuple[Array, float]]:
     if isinstance(source, str | os.PathLike):
-        samples, rate = _read_path(Path(source), rate)
+        try:
+            with Path(source).open("rb") as file:
+                if Path(source).suffix.lower() == ".raw" and (content := file.read()):
+                    yield np.frombuffer(content, "<i2", len(content) // 2), rate
+                else:
+                    yield from _decode(file if file.seekable() else io.BytesIO(file.read()), str(source))
+        except OSError as error:
+            raise InputError(f"cannot read {source}: {error.strerror}") from error
     elif hasattr(source, "read"):
-        samples, rate = _decode(source.read(), str(getattr(source, "name", "the stream")))
+        name, content = str(getattr(source, "name", "the stream")), source.read()
+        if not isinstance(content, bytes):
+            raise InputError(f"{name} must be opened in binary mode")
+        yield from _decode(io.BytesIO(content), name)
     else:
-        samples = _as_array(source)
-    if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
-        raise InputError(f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {rate!r}")
-    mono = _mix_down(_to_unit_scale(samples))
-    return mono if rate == target_rate or not len(mono) else _resample(mono, rate, target_rate)
+        yield _as_array(source), rate
 
 
-def _read_path(path: Path, raw_rate: float) -> tuple[Array, float]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if path.suffix.lower() == ".raw" and content:
-        return np.frombuffer(content, "<i2", len(content) // 2), raw_rate
-    return _decode(content, str(path))
-
-
-def _decode(content: bytes, name: str) -> tuple[Array, float]:
+def _decode(content: IO[bytes], name: str) -> Iterator[tuple[Array, float]]:
     import soundfile
 
-    if not isinstance(content, bytes):
-        raise InputError(f"{name} must be opened in binary mode")
-    if not content:
+    if not content.read(1):
         raise InputError(f"{name} is empty")
+    content.seek(0)
     try:
-        with soundfile.SoundFile(io.BytesIO(content)) as file:
-            # The length in a header is no guide: what was written to a pipe states none, or a huge one.
-            dtype = "int16" if file.subtype == "PCM_16" else "float32"
-            blocks = [file.read(_READ_BLOCK, dtype)]
-            while len(blocks[-1]) == _READ_BLOCK:
-                blocks.append(file.read(_READ_BLOCK, dtype))
-            return np.concatenate(blocks), file.samplerate
+        with soundfile.SoundFile(content) as file:
+            if file.subtype in ("FLOAT", "DOUBLE"):  # only the peak of all samples tells their scale
+                yield np.concatenate(list(_blocks_of(file))), file.samplerate
+            else:
+                yield from ((block, file.samplerate) for block in _blocks_of(file))
     except soundfile.LibsndfileError as error:
         raise InputError(
             f"cannot read {name} as audio (such as WAV, FLAC, Ogg or MP3): {error.error_string}"
         ) from error
+
+
+def _blocks_of(file: Any) -> Iterator[Array]:
+    """The length in a header is no guide: what was written to a pipe states none, or a huge one."""
+    while True:
+        block = file.read(_READ_BLOCK, "int16" if file.subtype == "PCM_16" else "float32")
+        yield block
+        if len(block) < _READ_BLOCK:
+            return
 
 
 def _as_array(source: object) -> Array:
@@ -107,9 +131,3 @@ def _mix_down(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     if samples.ndim == 1:
         return np.ascontiguousarray(samples)
     return np.asarray(sum(samples.T) / samples.shape[1], np.float32)
-
-
-def _resample(samples: NDArray[np.float32], rate: float, target_rate: int) -> NDArray[np.float32]:
-    import soxr
-
-    return np.asarray(soxr.resample(samples, rate, target_rate), np.float32)

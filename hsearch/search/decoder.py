@@ -1,5 +1,6 @@
 """The decoder that users call."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self
 
@@ -8,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
 from hsearch.errors import InputError
-from hsearch.frontend.audio import AudioSource, load_audio
+from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.frontend.mfcc import FeatureStream, FrontEnd
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.models.model import Model
 from hsearch.network.records import NO_CAP
@@ -86,10 +88,8 @@ class Decoder(Searcher):
         front_end = self.model.front_end
         if front_end is None:
             raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
-        samples = load_audio(audio, rate, front_end.rate)
-        if len(samples) < front_end.rate / front_end.frame_rate * 2.5 or samples.min() == samples.max():
-            return Result("no_input")
-        return self.decode_features(front_end.features(samples), nbest=nbest, lattice=lattice)
+        features = _features_of(audio_blocks(audio, rate, front_end.rate), front_end)
+        return self.decode_features(features, nbest=nbest, lattice=lattice)
 
     def decode_features(
         self, features: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
@@ -116,6 +116,20 @@ class Decoder(Searcher):
 
     def _attach(self) -> Attachment | None:
         return self.model.scorer.attach(self._exact) if self.model.scorer else None
+
+
+def _features_of(blocks: Iterable[Array], front_end: FrontEnd) -> Array:
+    """Digital silence, and less than one whole window of samples, give no frames."""
+    stream = FeatureStream(front_end, front_end.settings.normalization)
+    pieces, sample_count, extremes = [], 0, set()
+    for block in filter(len, blocks):
+        pieces.append(stream.feed(block))
+        sample_count += len(block)
+        extremes |= {block.min(), block.max()}
+    rest = stream.feed([], last=True)
+    if sample_count < front_end.settings.window_size or len(extremes) < 2:
+        return rest[:0]
+    return np.concatenate([*pieces, rest]) if any(map(len, pieces)) else rest
 
 
 def _as_frames(matrix: ArrayLike, width: int, kind: str) -> Array:

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from hsearch.errors import InputError
-from hsearch.frontend.audio import load_audio
+from hsearch.frontend.audio import audio_blocks, load_audio
 
 
 def tone(rate, seconds=0.5):
@@ -127,3 +127,12 @@ def test_a_bad_file_names_the_cause(tmp_path, content, message):
 def test_a_bad_source_names_the_cause(source, rate, message):
     with pytest.raises(InputError, match=message):
         load_audio(source, rate, 16000)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_long_file_comes_in_blocks_that_equal_the_whole(tmp_path, rate):
+    samples = np.random.default_rng(0).integers(-9000, 9000, 700_000, dtype=np.int16)
+    soundfile.write(tmp_path / "long.wav", samples, rate)
+    blocks = list(audio_blocks(tmp_path / "long.wav", None, 16000))
+    assert len(blocks) > 2
+    np.testing.assert_allclose(np.concatenate(blocks), load_audio(samples, rate, 16000), atol=1e-6)
