@@ -85,10 +85,11 @@ class Column:
 
     def extend(self, items: object) -> int:
         """Returns the index of the first new item."""
-        run = np.asarray(items, self._runs[0].dtype).reshape(-1)
+        run = np.ascontiguousarray(items, self._runs[0].dtype).reshape(-1)
         self._runs.append(run)
         self.count += len(run)
         return self.count - len(run)
 
     def array(self) -> Array:
-        return np.frombuffer(b"".join(self._runs), self._runs[0].dtype)  # type: ignore[arg-type]
+        self._runs = [np.frombuffer(b"".join(run.data for run in self._runs), self._runs[0].dtype)]
+        return self._runs[0]
