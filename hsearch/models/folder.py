@@ -90,7 +90,7 @@ def load_folder(folder: Path) -> Model:
             return _load_adapted(folder, sphinx_folder(settings["base"]), front_end)
         levels = Grammar.load(folder / LEVELS).syntax.levels
         levels[-1].settings |= {name: float(value) for name, value in settings["search"].items()}
-        labels = read_text(folder / LABELS, ModelError).split()
+        labels = read_text(folder / LABELS, ModelError).splitlines()
         names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
         first, *second = (Gaussians(**_read_arrays(folder / name)) for name in names)
         return TrainedModel(

@@ -75,7 +75,9 @@ def _quoted(name: str) -> str:
 
 
 def read_trees(path: Path) -> dict[str, Tree]:
-    return parse_trees(read_text(path, GrammarError), str(path))
+    if trees := parse_trees(read_text(path, GrammarError), str(path)):
+        return trees
+    raise GrammarError(f"{path} holds no trees", fix=_FORMS)
 
 
 def parse_trees(text: str, name: str) -> dict[str, Tree]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -50,11 +52,11 @@ class Alignment:
                 (*edges, unit.symbol, *edges) if unit.filler else symbols[place : place + 2 * self.width + 1]
             )
             place += not unit.filler
-            for node in unit.children:
-                context = Context(state_of[node.symbol], tuple(window), id(unit) in firsts, id(unit) in lasts)
-                rows[node.start_frame : node.end_frame] = self.contexts.setdefault(
-                    context, len(self.contexts)
-                )
+            surroundings = tuple(window), id(unit) in firsts, id(unit) in lasts
+            for label, group in groupby(unit.children, attrgetter("symbol")):
+                frames = list(group)
+                row = self.contexts.setdefault(Context(state_of[label], *surroundings), len(self.contexts))
+                rows[frames[0].start_frame : frames[-1].end_frame] = row
 
 
 def _units(node: Node, level: str) -> Iterator[Node]:

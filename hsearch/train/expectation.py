@@ -60,7 +60,9 @@ class Expectation:
             occupancies["frame"] += span.start
             found.append(occupancies)
             frame_count = span.stop - span.start
-            sums.score += score + frame_count * volumes.get(utterance.speaker, 0.0)
+            sums.score += score / self.search.acoustic_scale + frame_count * volumes.get(
+                utterance.speaker, 0.0
+            )
             sums.frame_count += frame_count
 
         occupancies = np.frombuffer(b"".join(found), OCCUPANCY)  # type: ignore[arg-type]

@@ -41,6 +41,7 @@ class Parameters:
     transforms: dict[str, Array] = field(default_factory=dict)  # likewise
     first_pass: Gaussians | None = None  # those from before speakers were transformed
     settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 140.0})
+    skipped: dict[str, str] = field(default_factory=dict)  # utterances, each with the reason
     holding_out: bool = True
     history: list[Iteration] = field(default_factory=list)
     stages_done: int = 0

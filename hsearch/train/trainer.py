@@ -76,6 +76,7 @@ class Trainer:
 
     def resume(self, parameters: Parameters) -> None:
         """Go on exactly as the run that saved these would have."""
+        self.data.skip(parameters.skipped)
         self._extract(parameters)
         self.parameters = replace(parameters, stays=parameters.unfolded_stays)
         self.unfold()
@@ -253,6 +254,7 @@ class Trainer:
         own.gaussians = maximization.reestimated(
             old, sums.gaussians, own.variance_floor, self.options.smoothing
         )
+        own.skipped = self.data.skipped
         states = list(map(self._state_of().__getitem__, own.labels))
         own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
         if self._report:

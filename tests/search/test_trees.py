@@ -68,6 +68,7 @@ def test_the_search_takes_the_leaf_that_the_context_leads_to(tmp_path, seed):
         ("s: +17 in a", "at most 16"),
         ('s: "', "unexpected"),
         ("s: s # a comment\ns: s", "has a tree already"),
+        ("# nothing", "holds no trees"),
         ("s: t", "leads to 't'"),
     ],
 )
