@@ -20,10 +20,10 @@ from hsearch.inputs import Inputs
 from hsearch.train import adapt, decode_by_speaker
 from hsearch.train.corpus import Utterance, read_utterances
 
-STATE_COUNTS = [150, 800, 1600]
-BEAMS = [None, 100, 80, 70, 60, 50]
-PEER_WEIGHTS = [10, 13, 16]
-PEER_BEAMS = [13, 10, 8, 7, 6]
+STATE_COUNTS = [150, 700, 1500]
+BEAMS = [None, 120, 110, 100, 90, 80]
+PEER_WEIGHTS = [13, 17, 21]
+PEER_BEAMS = [11, 9, 8, 7, 6]
 COPIES = 10
 DIGITS = "start = zero | one | two | three | four | five | six | seven | eight | nine;"
 

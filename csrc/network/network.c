@@ -94,6 +94,6 @@ hs_options hs_network_options(const hs_network *network) {
         .lookahead = network->settings.lookahead,
         .max_depth = 64,
         .cache_bytes = 80 << 20,
-        .block_frames = 16,
+        .block_frames = network->settings.output_count > 2048 ? 16 : 32, /* the scores stay in cache */
     };
 }

@@ -5,7 +5,10 @@
 #include "scorers/mixtures.h"
 #include "simd/functions.h"
 
-enum { GROUP = 4 }; /* independent sums, to hide the latency of each */
+enum {
+    GROUP = 4,  /* densities at a time, to hide the latency of each sum */
+    VECTORS = 2 /* of frames for each load of a density, or loads would be the limit */
+};
 
 #define NEGLIGIBLE_LOG (-70.f)
 #define LEAST_SHARE 1e-5f
@@ -19,40 +22,55 @@ INLINE floats relative_likelihood(floats score, floats best) {
     return exponential(maximum(score - best, splat(NEGLIGIBLE_LOG)));
 }
 
-INLINE log_sum add_group(const hs_mixtures *mixtures, hs_mixture_span span, int first, int size, int lane,
-                         log_sum total) {
+INLINE void add_scores(log_sum *total, const floats *scores, int count) {
+    floats best = total->best;
+    UNROLLED for (int member = 0; member < count; member++) best = maximum(best, scores[member]);
+    floats sum = total->sum * relative_likelihood(total->best, best);
+    UNROLLED for (int member = 0; member < count; member++) sum += relative_likelihood(scores[member], best);
+    *total = (log_sum){best, sum};
+}
+
+INLINE void add_group(const hs_mixtures *mixtures, hs_mixture_span span, int first, int size, int lane,
+                      int vectors, log_sum totals[VECTORS]) {
     size_t stride = mixtures->stride;
     const float *densities = mixtures->densities + 2 * stride * (span.first_density + first);
-    floats scores[GROUP];
-    UNROLLED for (int member = 0; member < size; member++) scores[member] =
-        splat(mixtures->bases[span.first_component + first + member]);
+    floats scores[VECTORS][GROUP];
+    UNROLLED for (int at = 0; at < vectors * size; at++) {
+        scores[at / size][at % size] = splat(mixtures->bases[span.first_component + first + at % size]);
+    }
     for (int feature = 0; feature < mixtures->feature_count; feature++) {
-        floats column = load(mixtures->columns + feature * HS_MIXTURE_BLOCK + lane);
+        const float *column = mixtures->columns + feature * HS_MIXTURE_BLOCK + lane;
         UNROLLED for (int member = 0; member < size; member++) {
             const float *scale = densities + 2 * stride * member + feature;
-            floats distance = column * scale[0] + scale[stride];
-            scores[member] -= distance * distance;
+            UNROLLED for (int vector = 0; vector < vectors; vector++) {
+                floats distance = load(column + vector * LANES) * scale[0] + scale[stride];
+                scores[vector][member] -= distance * distance;
+            }
         }
     }
-    floats best = total.best;
-    UNROLLED for (int member = 0; member < size; member++) best = maximum(best, scores[member]);
-    floats sum = total.sum * relative_likelihood(total.best, best);
-    UNROLLED for (int member = 0; member < size; member++) sum += relative_likelihood(scores[member], best);
-    return (log_sum){best, sum};
+    UNROLLED for (int vector = 0; vector < vectors; vector++) {
+        add_scores(&totals[vector], scores[vector], size);
+    }
+}
+
+INLINE void score_vectors(const hs_mixtures *mixtures, hs_mixture_span span, int lane, int vectors,
+                          float *scores) {
+    log_sum totals[VECTORS] = {{splat(-INFINITY), splat(0)}, {splat(-INFINITY), splat(0)}};
+    int first = 0;
+    for (; first + GROUP <= span.count; first += GROUP)
+        add_group(mixtures, span, first, GROUP, lane, vectors, totals);
+    if (span.count - first == 3) add_group(mixtures, span, first, 3, lane, vectors, totals);
+    if (span.count - first == 2) add_group(mixtures, span, first, 2, lane, vectors, totals);
+    if (span.count - first == 1) add_group(mixtures, span, first, 1, lane, vectors, totals);
+    for (int vector = 0; vector < vectors; vector++)
+        store(scores + lane + vector * LANES, totals[vector].best + logarithm(totals[vector].sum));
 }
 
 static void score(const hs_mixtures *mixtures, int32_t output, float scores[HS_MIXTURE_BLOCK]) {
-    hs_mixture_span span = mixtures->spans[output];
-    for (int lane = 0; lane < HS_MIXTURE_BLOCK; lane += LANES) {
-        log_sum total = {splat(-INFINITY), splat(0)};
-        int first = 0;
-        for (; first + GROUP <= span.count; first += GROUP)
-            total = add_group(mixtures, span, first, GROUP, lane, total);
-        if (span.count - first == 3) total = add_group(mixtures, span, first, 3, lane, total);
-        if (span.count - first == 2) total = add_group(mixtures, span, first, 2, lane, total);
-        if (span.count - first == 1) total = add_group(mixtures, span, first, 1, lane, total);
-        store(scores + lane, total.best + logarithm(total.sum));
-    }
+    int lane = 0;
+    for (; lane + LANES < mixtures->loaded_count; lane += VECTORS * LANES)
+        score_vectors(mixtures, mixtures->spans[output], lane, VECTORS, scores);
+    if (lane < mixtures->loaded_count) score_vectors(mixtures, mixtures->spans[output], lane, 1, scores);
 }
 
 /* Fills `shares` with the components' likelihoods relative to the best, and returns their sum. */

@@ -71,6 +71,7 @@ void hs_mixtures_destroy(hs_mixtures *mixtures) {
 }
 
 void hs_mixtures_load_block(hs_mixtures *mixtures, const float *features, int32_t frame_count) {
+    mixtures->loaded_count = frame_count;
     for (int32_t frame = 0; frame < frame_count; frame++)
         for (int32_t feature = 0; feature < mixtures->feature_count; feature++)
             mixtures->columns[feature * HS_MIXTURE_BLOCK + frame] = *features++;

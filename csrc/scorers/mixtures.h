@@ -5,7 +5,7 @@
 
 #include "simd/dispatch.h"
 
-enum { HS_MIXTURE_BLOCK = HS_MAX_LANES };
+enum { HS_MIXTURE_BLOCK = 2 * HS_MAX_LANES };
 
 /* A component is a density with a weight. Outputs may share densities, but not components. */
 typedef struct {
@@ -31,9 +31,10 @@ struct hs_mixtures {
     const hs_mixture_kernels *kernels;
 
     /* Scratch. */
-    float *columns; /* [feature][HS_MIXTURE_BLOCK] */
-    float *frame;   /* [stride] */
-    float *shares;  /* for the components of one output */
+    float *columns;       /* [feature][HS_MIXTURE_BLOCK] */
+    int32_t loaded_count; /* of frames in it */
+    float *frame;         /* [stride] */
+    float *shares;        /* for the components of one output */
 };
 
 /* Fills `columns` from at most HS_MIXTURE_BLOCK frames. */

@@ -104,7 +104,9 @@ def test_scores_and_sums_match_numpy(simd, graph, width):
     gaussians, features = random_gaussians([1, 6, 19, 3], width, random), random.normal(0, 2, (37, width))
     components = component_scores(gaussians, features)
     scores = np.logaddexp.reduceat(components, gaussians.starts, axis=1)
-    assert GmmScorer(gaussians.blob())(features) == pytest.approx(scores, abs=1e-3)
+    scorer = GmmScorer(gaussians.blob())
+    assert scorer(features) == pytest.approx(scores, abs=1e-3)
+    assert np.array_equal(scorer(features)[5:8], scorer(features[5:8]))
 
     accumulator = Accumulator(gaussians)
     score, occupancies = Aligner().align(graph, features, accumulator, EVERYTHING)
