@@ -60,3 +60,17 @@ def test_a_chain_of_transforms_is_one_projection():
     expected = np.hstack([cepstra[:-2], cepstra[1:-1], cepstra[2:]]) @ first.T @ second.T
     found = FrontEnd(WHOLE, chained(spliced(24, 1), first, second)).features(NOISE)
     assert found[1:-1] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_short_utterance_leans_on_the_initial_mean():
+    settings = replace(WHOLE, normalization="utterance", initial_mean=(5.0,) * 24)
+    cepstra = FrontEnd(settings).cepstra(NOISE)
+
+    def mean_taken(prior_frames):
+        return (cepstra - FrontEnd(replace(settings, prior_frames=prior_frames)).features(NOISE)[:, :24])[0]
+
+    share = (mean_taken(30) - 5) / (mean_taken(0) - 5)
+    assert (
+        share == pytest.approx(share[0], abs=0.01)
+        and 0.3 < share[0] <= len(cepstra) / (len(cepstra) + 30) + 1e-3
+    )
