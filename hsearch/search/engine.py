@@ -1,5 +1,6 @@
 """One C decoder on one network, and the reading of its results."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array, Blob
-from hsearch.errors import HsearchError
+from hsearch.errors import HsearchError, InputError
 from hsearch.lattice.lattice import ARC, Lattice, Symbol
 from hsearch.native import call, create, ffi, lib
 from hsearch.network.network import Network
@@ -139,24 +140,22 @@ def _text(pointer: Any) -> str:
     return str(ffi.string(pointer).decode())
 
 
+def _value(slot: Any) -> object:
+    text = _text(slot.text)
+    if slot.type == lib.HS_SLOT_TEXT:
+        return text
+    if slot.type == lib.HS_SLOT_BOOLEAN:
+        return bool(slot.number)
+    if not math.isfinite(slot.number):
+        raise InputError(f"the value of the slot '{_text(slot.name)}' is too large for a number")
+    return int(text) if slot.type == lib.HS_SLOT_INTEGER else float(text)
+
+
 def _slots(found: Any) -> dict[str, Any]:
     objects: dict[int, dict[str, Any]] = {-1: {}}
     for index in range(found.slot_count):
         slot = found.slots[index]
-        text = _text(slot.text)
-        value: object
-        if slot.type == lib.HS_SLOT_OBJECT:
-            value = objects[index]
-        elif slot.type == lib.HS_SLOT_BOOLEAN:
-            value = bool(slot.number)
-        else:
-            value = (
-                int(text)
-                if slot.type == lib.HS_SLOT_INTEGER
-                else float(text)
-                if slot.type == lib.HS_SLOT_REAL
-                else text
-            )
+        value = objects[index] if slot.type == lib.HS_SLOT_OBJECT else _value(slot)
         holder = objects.setdefault(slot.parent, {})
         if slot.repeats:
             holder.setdefault(_text(slot.name), []).append(value)

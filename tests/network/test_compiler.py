@@ -72,6 +72,11 @@ def test_summed_lists_need_numbers():
         decoder("start = n:sum($digits+); list digits;").set_list("digits", {"a": "one"})
 
 
+def test_a_sum_that_overflows_is_an_error():
+    with pytest.raises(hsearch.InputError, match="too large"):
+        decoder("start = n:sum((a -> 1e308)+);").decode_scores(frames("aa"))
+
+
 @pytest.mark.parametrize("setting", ["beam 1;", "max_active 1;"])
 def test_a_levels_own_pruning_applies_where_its_symbols_end(setting):
     grammar = (
