@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     design.add_argument(
         "--perturb",
         action="store_true",
-        help="also train on warped copies of the speakers; slower, and helps with few speakers",
+        help="also train on warped copies of the speakers; slower, and may help with few speakers",
     )
     design.add_argument("--vtln", action="store_true", help="with sat, warp each speaker's frequencies too")
     design.add_argument("--viterbi", action="store_true", help="train on the best path, not on all paths")

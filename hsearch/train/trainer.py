@@ -123,6 +123,7 @@ class Trainer:
         counts, moments = self._context_sums(alignment)
         floor = own.variance_floor = maximization.variance_floor(counts, moments)
         sums = np.column_stack([counts, moments.reshape(len(counts), -1)])
+        sums /= 1 + len(own.perturbations)  # copies are no new evidence for a split
         own.trees, tied = TreeGrower(self.design, alignment, sums, floor, tying or self.options.tying).grow()
         own.labels = list(tied)
         own.occupancies = np.array([counts[rows].sum() for rows in tied.values()])
