@@ -33,7 +33,7 @@ def read_sentences(file: TextIO, path: Path, order: int) -> NGramModel:
 
 def _vocabulary(tokens: list[str], counts: Array) -> tuple[list[str], Array]:
     """The words in their commonest spellings, and the word that each token is. Token 0 ends a line."""
-    spellings = [_bare(token) for token in tokens[1:]]
+    spellings = [bare_word(token) for token in tokens[1:]]
     uses: dict[str, int] = {}
     for spelling, count in zip(spellings, counts[1:].tolist(), strict=True):
         uses[spelling] = uses.get(spelling, 0) + count
@@ -45,7 +45,7 @@ def _vocabulary(tokens: list[str], counts: Array) -> tuple[list[str], Array]:
     return list(commonest.values()), np.array([BORDER, *numbers], np.int32)
 
 
-def _bare(token: str) -> str:
+def bare_word(token: str) -> str:
     """The word in a token; empty if there is none. An apostrophe stays, unless it is one of two quotes."""
     is_quoted = token[0] in "'‘" and token.rstrip(_PUNCTUATION).endswith(("'", "’"))
     word = token.strip(_PUNCTUATION + "'’" * is_quoted)

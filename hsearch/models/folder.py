@@ -1,9 +1,12 @@
 """hsearch's own model folders, which `train` and `adapt` write. docs/training.md lists their files."""
 
+import contextlib
+import hashlib
 import io
 import json
 import os
 import shutil
+import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -13,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.errors import ModelError
+from hsearch.errors import HsearchWarning, ModelError
 from hsearch.files import cached, read_text, write_atomically
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
@@ -149,13 +152,37 @@ def check_replaceable(folder: Path) -> None:
         raise ModelError(f"{folder} holds the working directory; give the model a folder of its own")
 
 
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _keep_edits(folder: Path, new: Path, files: Mapping[str, bytes]) -> None:
+    """Keep, under another name, the texts that someone has edited, and a lexicon that nothing replaces."""
+    digests = {}
+    with contextlib.suppress(ModelError):
+        digests = read_settings(folder).get("digests", {})
+    for name in (name for name in TEXTS if (folder / name).is_file()):
+        content = (folder / name).read_bytes()
+        is_edited = _digest(content) != digests.get(name) and content != files.get(name)
+        if is_edited or (name == LEXICON and name not in files):
+            kept = f"{name}.{_digest(content)[:8]}.old"
+            write_atomically(new / kept, content)
+            warnings.warn(f"the earlier {name} is kept as {folder / kept}", HsearchWarning, stacklevel=2)
+
+
 def write_folder(
     folder: Path, settings: dict[str, Any], front_end: FrontEnd, files: dict[str, bytes]
 ) -> None:
     """The new folder is whole before it takes the place of an old one, whose foreign files it keeps."""
     check_replaceable(folder)
     folder = folder.resolve()
-    settings = {"hsearch_format": FORMAT, **settings, "front_end": asdict(front_end.settings)}
+    digests = {name: _digest(files[name]) for name in TEXTS if name in files}
+    settings = {
+        "hsearch_format": FORMAT,
+        **settings,
+        "front_end": asdict(front_end.settings),
+        "digests": digests,
+    }
     projection = io.BytesIO()
     np.save(projection, front_end.projection)
     files = files | {
@@ -167,6 +194,7 @@ def write_folder(
     try:
         if folder.exists():
             shutil.copytree(folder, new, True, lambda parent, _: _OWN_FILES if Path(parent) == folder else ())
+            _keep_edits(folder, new, files)
         new.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             write_atomically(new / name, content)

@@ -22,6 +22,7 @@ from hsearch.train.transcripts import Transcripts
 
 METHODS = ("vtln", "cmllr", "mllr", "map")
 DEFAULT_METHODS = ("cmllr", "mllr", "map")
+_FEWEST_SECONDS = 3  # less would make the model worse
 
 
 def adapt(
@@ -60,12 +61,15 @@ def adapt(
     ):
         acoustics = step(acoustics, speech) if name in methods else acoustics
     save(Path(output), acoustics)
-    return sum(len(heard.occupancies) for heard in speech) / base.frame_rate
+    return _seconds(speech, base)
 
 
 def _hear(data: Path, model: Model, grammar: GrammarSource | None) -> list[Heard]:
-    utterances, skipped = read_utterances(data, transcribed=grammar is None)
     listener = Transcripts(model) if grammar is None else Decoder(grammar, model, lattice=True)
+    words = listener.network.vocabularies[0]
+    utterances, skipped = read_utterances(
+        data, lambda word: words.find(word) >= 0, transcribed=grammar is None
+    )
     speech = []
     for utterance in utterances:
         try:
@@ -76,12 +80,22 @@ def _hear(data: Path, model: Model, grammar: GrammarSource | None) -> list[Heard
         warnings.warn(f"{name} is skipped: {reason}", HsearchWarning, stacklevel=2)
     if not any(len(heard.occupancies) for heard in speech):
         raise InputError(f"no utterance of {data} is left to adapt to; the warnings say why")
+    if (seconds := _seconds(speech, model)) < _FEWEST_SECONDS:
+        raise InputError(
+            f"{data} has {seconds:.1f} seconds of usable audio; adapting needs {_FEWEST_SECONDS} or more"
+        )
     return speech
+
+
+def _seconds(speech: list[Heard], model: Model) -> float:
+    return sum(len(heard.occupancies) for heard in speech) / model.frame_rate
 
 
 def _hear_one(utterance: Utterance, model: Model, listener: Transcripts | Decoder) -> Heard:
     assert model.front_end
     samples = load_audio(utterance.audio, None, model.front_end.rate)
+    if not np.diff(samples).any():
+        raise InputError("it is silent")
     if isinstance(listener, Decoder):
         result = listener.decode(samples)
     elif unknown := listener.unknown_words(utterance.text):

@@ -1,6 +1,7 @@
 """The utterances of a data folder, and their features, which are kept on disk in shards."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -14,7 +15,9 @@ from hsearch.evaluation import read_transcripts
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
+from hsearch.lm.sentences import bare_word
 
+_SPHINX_MARKS = re.compile(r"^<sil>$|\([0-9]+\)$", re.IGNORECASE)
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 150
 
 
@@ -27,7 +30,17 @@ class Utterance:
     perturbation: float = 1.0  # the warp that made this copy
 
 
-def read_utterances(folder: Path, transcribed: bool = True) -> tuple[list[Utterance], dict[str, str]]:
+def _spoken(text: str, is_known: Callable[[str], bool]) -> str:
+    """Without punctuation, and without Sphinx's <s>, <sil> and (2), but for words that are spelled so."""
+    words = (
+        token if is_known(token) else bare_word(_SPHINX_MARKS.sub("", token) or "-") for token in text.split()
+    )
+    return " ".join(filter(None, words))
+
+
+def read_utterances(
+    folder: Path, is_known: Callable[[str], bool] = lambda _: False, transcribed: bool = True
+) -> tuple[list[Utterance], dict[str, str]]:
     """Those that can be used, by speaker, and the others' names with the reason why not."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; a data folder has the files wav.scp, text and utt2spk")
@@ -35,6 +48,7 @@ def read_utterances(folder: Path, transcribed: bool = True) -> tuple[list[Uttera
         raise InputError(f"{folder / 'segments'} is not supported; cut the recordings into utterances")
     recordings = read_recordings(folder / "wav.scp")
     texts = read_transcripts(folder / "text") if transcribed else {name: "" for name, _ in recordings}
+    texts = {name: _spoken(text, is_known) for name, text in texts.items()}
     speakers = read_speakers(folder)
     utterances: dict[str, Utterance] = {}
     skipped = dict.fromkeys(sorted(texts.keys() - dict(recordings).keys()), "wav.scp has no recording of it")
@@ -46,7 +60,7 @@ def read_utterances(folder: Path, transcribed: bool = True) -> tuple[list[Uttera
         elif transcribed and not texts.get(name):
             skipped[name] = "it has no transcript"
         else:
-            utterances[name] = Utterance(name, audio, speakers.get(name, ""), " ".join(texts[name].split()))
+            utterances[name] = Utterance(name, audio, speakers.get(name, ""), texts[name])
     return sorted(utterances.values(), key=lambda own: (own.speaker, own.name)), skipped
 
 

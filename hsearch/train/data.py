@@ -11,9 +11,12 @@ from typing import Any, TypeVar
 from hsearch.blob import Array
 from hsearch.errors import HsearchWarning, InputError
 from hsearch.frontend.settings import MfccSettings
+from hsearch.grammar.lexicon import read_lexicon
+from hsearch.grammar.words import fold
 from hsearch.train.aligner import StateGraph
 from hsearch.train.corpus import Shard, Utterance, hold_out, read_utterances, write_shard
 from hsearch.train.expectation import Expectation, Sums
+from hsearch.train.options import Options
 from hsearch.train.transcripts import Transcripts
 from hsearch.train.transforms import TransformSums
 
@@ -27,12 +30,13 @@ _SHARD_UTTERANCES = 64
 class Data:
     """`skipped` has the reason for each utterance that is left out. Each is also a warning."""
 
-    def __init__(self, folder: Path, work: Path, seed: int, executor: Executor | None) -> None:
+    def __init__(self, folder: Path, work: Path, options: Options, executor: Executor | None) -> None:
         self._folder, self._work, self._executor = folder, work, executor
         self.skipped: dict[str, str] = {}
-        self.utterances, unusable = read_utterances(folder)
+        known = set(map(fold, read_lexicon(options.lexicon).words)) if options.lexicon else set()
+        self.utterances, unusable = read_utterances(folder, lambda word: fold(word) in known)
         self.skip(unusable)
-        self.training, self.held_out = hold_out(self.utterances, seed)
+        self.training, self.held_out = hold_out(self.utterances, options.seed)
         self.training_shards: list[Shard] = []
         self.held_out_shards: list[Shard] = []
         self.graphs: dict[str, StateGraph] = {}

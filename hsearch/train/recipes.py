@@ -118,9 +118,11 @@ def train(
     checkpoint = work / "checkpoint.npz"
     try:
         trainer = Trainer(data, work, options, executor, report)
-        if adaptive in RECIPES[recipe] and not all(own.speaker for own in trainer.data.utterances):
+        nameless = [own.name for own in trainer.data.utterances if not own.speaker]
+        if adaptive in RECIPES[recipe] and nameless:
             raise InputError(
-                f"the recipe {recipe} needs each utterance's speaker, in {Path(data, 'utt2spk')}"
+                f"the recipe {recipe} needs each utterance's speaker, in {Path(data, 'utt2spk')}; "
+                f"{nameless[0]} has none"
             )
         fingerprint = _fingerprint(trainer, recipe)
         if saved := Parameters.load(checkpoint, fingerprint):

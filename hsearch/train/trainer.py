@@ -52,7 +52,7 @@ class Trainer:
         self.stage = "training"
         self._work, self._report = Path(work).absolute(), report
         self._work.mkdir(parents=True, exist_ok=True)
-        self.data = Data(Path(data), self._work, options.seed, executor)
+        self.data = Data(Path(data), self._work, options, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
         self.design = Design(words, options, self._work)
         self._cepstra = front_end_for(self.data.utterances, options)

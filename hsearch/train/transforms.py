@@ -14,6 +14,7 @@ from hsearch.train.aligner import GaussianSums
 
 _SWEEPS = 10
 _TINY = 1e-9
+_FEWEST_FRAMES_PER_FEATURE = 10  # with fewer, a full covariance is nearly singular
 
 
 def apply_affine(transform: Array, rows: Array) -> Array:
@@ -63,6 +64,9 @@ def lda(class_counts: Array, class_sums: Array, scatter: Array, width: int) -> A
 
 def mllt(sums: TransformSums, gaussians: Gaussians, gaussian_sums: GaussianSums) -> Array:
     """The square matrix, for features and means alike, under which diagonal covariances fit best."""
+    width = gaussians.means.shape[1]
+    if sums.count < _FEWEST_FRAMES_PER_FEATURE * width:
+        return np.eye(width)
     totals = gaussian_sums.moments[:, 0]
     weights = 1 / (gaussians.variances * np.maximum(gaussian_sums.counts, _TINY)[:, None])
     of_means = np.array([(totals * column[:, None]).T @ totals for column in weights.T])

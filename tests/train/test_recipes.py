@@ -112,7 +112,8 @@ def test_an_interrupted_run_spares_the_old_model_and_resumes_to_the_same(languag
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         train(language.training, output, "tri", language.options, executor=executor, report=stages.append)
     assert stages[0].stage == "mixtures"
-    assert contents(output) == contents(triphones) | {"notes.txt": b"mine"}
+    [edited] = output.glob("labels.txt.*.old")
+    assert contents(output) == contents(triphones) | {"notes.txt": b"mine", edited.name: b"old"}
 
 
 def test_bad_utterances_are_named_and_skipped(language, tmp_path):
