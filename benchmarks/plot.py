@@ -29,7 +29,12 @@ def errors_against_time(measurements: list[Measurement], path: Path) -> None:
                 if row.decoder == decoder
             }
             if points:
-                axes.plot(*zip(*sorted(points.values()), strict=True), "o-", color=colour, label=name)
+                axes.plot(
+                    *zip(*sorted(points.values(), key=lambda point: point[1]), strict=True),
+                    "o-",
+                    color=colour,
+                    label=name,
+                )
             if default := points.get(describe({})):
                 axes.annotate("default", default, (0, -14), textcoords="offset points", ha="center", c=colour)
         axes.set(xscale="log", xlabel="CPU time for 10 ms of speech (µs)", ylabel="Word error rate (%)")
