@@ -14,7 +14,7 @@ from hsearch.network.contexts import AnyRule, rank, tests_of
 from hsearch.network.decisions import Test
 from hsearch.network.network import Network
 from hsearch.network.records import Ask
-from hsearch.network.rules import _topology
+from hsearch.network.rules import hmm_automaton
 from hsearch.network.stack import HIDDEN, Tier
 
 EDGE = -1
@@ -131,7 +131,7 @@ class LevelExpansions:
         for table in tier.tables:
             if symbol in self._rows[table]:
                 hmm = table.context_free[self._rows[table][symbol]]
-                automaton = _topology(table.matrices[table.matrix_of[hmm]])
+                automaton = hmm_automaton(table.matrices[table.matrix_of[hmm]])
                 names = {str(state): f"{tier.prefix}{name}" for state, name in enumerate(table.outputs[hmm])}
                 automaton.arcs = [
                     [Arc(names[str(state)], weight, target) for state, weight, target in arcs]
@@ -144,8 +144,7 @@ class LevelExpansions:
         automaton = Automaton(arcs=[[], []], finals={1: 0.0})
         for variant in range(*lexicon.first_variant[word : word + 2]):
             spelling = lexicon.spelling[slice(*lexicon.first_unit[variant : variant + 2])]
-            units = [prefix + lexicon.units[unit] for unit in spelling.tolist()]
-            units = [unit if below.find(unit) >= 0 else unit.rstrip("0123456789") for unit in units]
+            units = [below.unit_name(prefix + lexicon.units[unit]) for unit in spelling.tolist()]
             if min(map(below.find, units)) >= 0:
                 add_string(automaton, units, float(lexicon.log_probability[variant]))
         return automaton

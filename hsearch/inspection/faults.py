@@ -76,8 +76,7 @@ def _unreached_definitions(live: dict[Tier, list[Rule]]) -> Iterator[str]:
 def _unused_classes(tiers: list[Tier]) -> Iterator[str]:
     unused = {id(members): name for tier in tiers for name, members in tier.classes.items()}
     for tier in tiers:
-        rules: list[AnyRule] = [*tier.source.rules, *tier.source.weight_rules]
-        for item in (item for rule in rules for item in rule.context.left + rule.context.right):
+        for item in (item for rule in tier.all_rules() for item in rule.context.left + rule.context.right):
             if isinstance(item, ClassName):
                 unused.pop(id(tier.classes[item.name]), None)
     for name in unused.values():

@@ -18,10 +18,6 @@ from hsearch.network.vocabulary import Vocabulary
 AnyRule = Rule | WeightRule
 
 
-def all_rules(tier: Tier) -> list[AnyRule]:
-    return [*tier.source.rules, *tier.source.weight_rules]
-
-
 def rank(rule: AnyRule) -> tuple[int, int, bool]:
     """The lowest wins; a stable sort leaves ties to the first written."""
     items = rule.context.left + rule.context.right
@@ -70,7 +66,7 @@ def _keys(item: Neighbour, tier: Tier, vocabulary: Vocabulary) -> frozenset[int]
 
 
 def warn_of_unknown_members(tier: Tier, vocabulary: Vocabulary) -> None:
-    items = [item for rule in all_rules(tier) for item in rule.context.left + rule.context.right]
+    items = [item for rule in tier.all_rules() for item in rule.context.left + rule.context.right]
     for name in dict.fromkeys(item.name for item in items if isinstance(item, ClassName)):
         unknown = [member for member in tier.classes[name] if vocabulary.find(member.name) < 0]
         if unknown and not vocabulary.is_open:
@@ -79,34 +75,6 @@ def warn_of_unknown_members(tier: Tier, vocabulary: Vocabulary) -> None:
                 f"{unknown[0].place}: the level '{vocabulary.level}' lacks {listed}, of the class {name}"
             )
             warnings.warn(message, HsearchWarning, stacklevel=2)
-
-
-def stand_ins(layer: Layer, vocabulary: Vocabulary, window: "Window") -> Array:
-    """For each symbol, the first that no context tells it from. Empty if they may all differ."""
-    if not (window.left or window.right) or any(tier.tables or tier.trees for tier in layer.tiers):
-        return np.zeros(0, np.int32)
-    told_apart = [frozenset(range(1, len(layer.passing) + 1))]
-    for rule, tier in [(rule, own) for own in layer.tiers for rule in all_rules(own)]:
-        neighbours = rule.context.left + rule.context.right
-        is_in_context = bool(neighbours or rule.context.position)
-        if any(isinstance(item, Self) for item in neighbours) or (
-            is_in_context and isinstance(rule, Rule) and not rule.head
-        ):
-            return np.zeros(0, np.int32)
-        if rule.head and (is_in_context or isinstance(rule, WeightRule)):
-            told_apart.append(_keys(Symbol(rule.head), tier, vocabulary))
-        told_apart += [_keys(item, tier, vocabulary) for item in neighbours if not isinstance(item, Wildcard)]
-
-    sets_of: dict[int, list[int]] = {}
-    for number, keys in enumerate(dict.fromkeys(told_apart)):
-        for key in keys:
-            sets_of.setdefault(key - 1, []).append(number)
-    unmentioned = next(symbol for symbol in count() if symbol not in sets_of)
-    result = np.full(len(vocabulary.names), unmentioned, np.int32)
-    first_in: dict[tuple[int, ...], int] = {}
-    for symbol, numbers in sets_of.items():
-        result[symbol] = first_in.setdefault(tuple(numbers), symbol)
-    return result
 
 
 @dataclass
@@ -142,8 +110,36 @@ def plan_windows(stack: Stack, searched_count: int) -> list[Window]:
             windows[level].widen(-min(offsets, default=0), max(offsets, default=0))
             if tier.tables or len(offsets) < len(places):
                 carry_borders(level - word_distance(stack, level), level, for_positions=True)
-            for rule in all_rules(tier):
+            for rule in tier.all_rules():
                 windows[level].widen(len(rule.context.left), len(rule.context.right))
                 if rule.context.position:
                     carry_borders(level - _position_distance(stack, level, rule), level, for_positions=True)
     return windows
+
+
+def stand_ins(layer: Layer, vocabulary: Vocabulary, window: Window) -> Array:
+    """For each symbol, the first that no context tells it from. Empty if they may all differ."""
+    if not (window.left or window.right) or any(tier.tables or tier.trees for tier in layer.tiers):
+        return np.zeros(0, np.int32)
+    told_apart = [frozenset(range(1, len(layer.passing) + 1))]
+    for rule, tier in [(rule, own) for own in layer.tiers for rule in own.all_rules()]:
+        neighbours = rule.context.left + rule.context.right
+        is_in_context = bool(neighbours or rule.context.position)
+        if any(isinstance(item, Self) for item in neighbours) or (
+            is_in_context and isinstance(rule, Rule) and not rule.head
+        ):
+            return np.zeros(0, np.int32)
+        if rule.head and (is_in_context or isinstance(rule, WeightRule)):
+            told_apart.append(_keys(Symbol(rule.head), tier, vocabulary))
+        told_apart += [_keys(item, tier, vocabulary) for item in neighbours if not isinstance(item, Wildcard)]
+
+    sets_of: dict[int, list[int]] = {}
+    for number, keys in enumerate(dict.fromkeys(told_apart)):
+        for key in keys:
+            sets_of.setdefault(key - 1, []).append(number)
+    unmentioned = next(symbol for symbol in count() if symbol not in sets_of)
+    result = np.full(len(vocabulary.names), unmentioned, np.int32)
+    first_in: dict[tuple[int, ...], int] = {}
+    for symbol, numbers in sets_of.items():
+        result[symbol] = first_in.setdefault(tuple(numbers), symbol)
+    return result

@@ -1,7 +1,6 @@
 """One level's rules, of all tiers, to its decision diagram and the subgraphs that it leads to."""
 
 import math
-import string
 import warnings
 from collections.abc import Iterator
 
@@ -162,12 +161,9 @@ class LevelRules:
         self._vocabulary.has_rule[heads] = True
 
     def _add_lexicon(self, lexicon: Lexicon, tier: Tier, below: Subgraphs) -> None:
-        def find(unit: str) -> int:
-            symbol = below.vocabulary.find(tier.prefix + unit)
-            # CMUdict marks stress with a digit, which most models do without.
-            return symbol if symbol >= 0 else below.vocabulary.find(tier.prefix + unit.rstrip(string.digits))
-
-        symbols = np.array([find(unit) for unit in lexicon.units], np.int32)
+        symbols = below.vocabulary.find_all(
+            [below.vocabulary.unit_name(tier.prefix + unit) for unit in lexicon.units]
+        )
         if symbols.min() < 0 and not tier.from_model:
             lacking = ", ".join(
                 unit for unit, symbol in zip(lexicon.units, symbols, strict=True) if symbol < 0
@@ -188,7 +184,9 @@ class LevelRules:
         for index, matrix in enumerate(table.matrices):
             members = np.flatnonzero(table.matrix_of == index)
             blanks = {str(state): column for state, column in enumerate(symbols[table.outputs[members]].T)}
-            subgraphs[members] = below.add(_topology(matrix), blanks, len(members)) + np.arange(len(members))
+            subgraphs[members] = below.add(hmm_automaton(matrix), blanks, len(members)) + np.arange(
+                len(members)
+            )
         heads = self._vocabulary.find_all(table.symbols)
         distance = word_distance(self._stack, self._level)
         self.rules = self.diagram.tied_contexts(table, heads, subgraphs, distance, self.rules)
@@ -196,7 +194,7 @@ class LevelRules:
         self._vocabulary.has_rule[heads] = True
 
 
-def _topology(matrix: Array) -> Automaton:
+def hmm_automaton(matrix: Array) -> Automaton:
     """The automaton of a transition matrix, over its states' numbers."""
     state_count = len(matrix)
     automaton = Automaton(arcs=[[] for _ in range(state_count + 1)])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.garbage import collection_paused
-from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax
+from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax, WeightRule
 from hsearch.grammar.words import fold
 from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
 from hsearch.network.scope import Scope
@@ -44,6 +44,9 @@ class Tier:
 
     def bulk_symbols(self) -> list[list[str]]:
         return [lexicon.words for lexicon in self.lexicons] + [table.symbols for table in self.tables]
+
+    def all_rules(self) -> list[Rule | WeightRule]:
+        return [*self.source.rules, *self.source.weight_rules]
 
     def has_rules(self) -> bool:
         return bool(self.source.rules or self.lexicons or self.tables)

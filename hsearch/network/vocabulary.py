@@ -1,5 +1,6 @@
 """Numbers the symbols of each level, and finds those that have no rule."""
 
+import string
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +10,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning, suggest
-from hsearch.grammar.syntax import Rule, Symbol, WeightRule
+from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.grammar.words import fold
 from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
 from hsearch.network.trees import leaves
@@ -59,6 +60,10 @@ class Vocabulary:
         for index in np.flatnonzero(symbols < 0).tolist():
             symbols[index] = self.find(names[index])
         return symbols
+
+    def unit_name(self, unit: str) -> str:
+        """A lexicon's unit as this level has it: CMUdict marks stress with a digit; few models do."""
+        return unit if self.find(unit) >= 0 else unit.rstrip(string.digits)
 
     def find_with_rules(self, names: list[str]) -> Array:
         """As `find_all`, but a symbol whose rules were all skipped gives -1 too."""
@@ -191,8 +196,7 @@ def _named_in(layer: Layer) -> Iterator[Symbol]:
     yield from (Symbol(name, filler.place) for name, filler in layer.fillers.items())
     for tier in layer.tiers:
         yield from (Symbol(rule.head, rule.place) for rule in tier.source.weight_rules if rule.head)
-        rules: list[Rule | WeightRule] = [*tier.source.rules, *tier.source.weight_rules]
-        for rule in rules:
+        for rule in tier.all_rules():
             yield from (item for item in rule.context.left + rule.context.right if isinstance(item, Symbol))
 
 
