@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         metavar="NAME",
         default="tri",
-        help="word (whole words), mono (phones), tri (tied triphones, the default) or sat (speaker-adaptive)",
+        help="word (whole words), mono (phones), tri (tied triphones, the default), sat (speaker-adaptive), "
+        "svm or rvm (a kernel classifier of frames), or either of those with -hybrid or -segmental",
     )
     add_count(parser, "--jobs", "sum the statistics on N threads; the model is the same")
     add_file(parser, "--plot", "draw the likelihood of each iteration, as .png, .svg or .pdf")
@@ -61,6 +62,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--occupancy", "the frames that each answer must keep; lower gives more states"),
     ]:
         tying.add_argument(name, metavar="X", type=options.number_from_zero, help=meaning)
+
+    kernels = parser.add_argument_group("svm and rvm recipes")
+    kernels.add_argument("--kernel", choices=["rbf", "poly", "linear"], help="by default rbf")
+    for name, meaning in [
+        ("--gamma", "the kernel's sharpness; higher fits the training data more closely"),
+        ("--cost", "of a sample inside an SVM's margin; higher fits the training data more closely"),
+    ]:
+        kernels.add_argument(name, metavar="X", type=options.positive_number, help=meaning)
+    kernels.add_argument(
+        "--splice", metavar="N", type=options.whole_number, help="classify a frame with N more on each side"
+    )
+    add_count(kernels, "--samples", "train a class on at most N of its samples; more are slower")
+    add_count(kernels, "--iterations", "rounds of alignment and fitting")
 
 
 def run(arguments: argparse.Namespace) -> int:

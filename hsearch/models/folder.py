@@ -9,7 +9,8 @@ import shutil
 import warnings
 import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +30,15 @@ from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm import GmmScorer
 from hsearch.scorers.gmm_tables import Mixtures, make_tables
 
-FORMAT = 1
+FORMAT = 2
+_PLAIN_FORMAT = 1  # of a folder without a classifier, which earlier versions can read too
 SETTINGS, PROJECTION, LABELS = "model.json", "projection.npy", "labels.txt"
 MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES = "mixtures.npz", "speaker_mixtures.npz", "adapted_mixtures.npz"
 LEVELS, UPPER_LEVELS, LEXICON, TREES = "levels.hsg", "upper.hsg", "words.dict", "states.trees"
-HISTORY = "training.tsv"
+HISTORY, CLASSIFIER = "training.tsv", "classifier.npz"
 TEXTS = (LEVELS, UPPER_LEVELS, LEXICON, TREES, LABELS)
-_OWN_FILES = (SETTINGS, PROJECTION, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, *TEXTS)
+_OWN_FILES = (SETTINGS, PROJECTION, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, CLASSIFIER, *TEXTS)
+_USES = "frames", "hybrid", "segmental"
 
 
 class TrainedModel(Model):
@@ -65,6 +68,25 @@ class TrainedModel(Model):
         self.warps_speakers = warps_speakers
 
 
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """What a kernel recipe adds to the Gaussians. `settings` go to model.json and `arrays` to classifier.npz.
+
+    `use` names the module of hsearch.models whose `with_classifier(base, settings, arrays)` makes the model.
+    """
+
+    use: str
+    settings: dict[str, Any]
+    arrays: dict[str, Array]
+
+    def on(self, base: TrainedModel) -> Model:
+        if self.use not in _USES:
+            raise ModelError(f"a classifier's use is one of {', '.join(_USES)}, unlike '{self.use}'")
+        module = import_module(f"hsearch.models.{self.use}")
+        model: Model = module.with_classifier(base, self.settings, self.arrays)
+        return model
+
+
 def is_model_folder(folder: Path) -> bool:
     return (folder / SETTINGS).is_file()
 
@@ -76,10 +98,10 @@ def read_settings(folder: Path) -> dict[str, Any]:
         raise ModelError(f"{folder / SETTINGS} is not JSON: {error}") from None
     if not isinstance(settings, dict) or "hsearch_format" not in settings:
         raise ModelError(f"{folder / SETTINGS} is not of an hsearch model: it has no hsearch_format")
-    if settings["hsearch_format"] != FORMAT:
+    if settings["hsearch_format"] not in (_PLAIN_FORMAT, FORMAT):
         raise ModelError(
-            f"{folder} is in format {settings['hsearch_format']}, but this hsearch reads format {FORMAT}; "
-            "upgrade hsearch, or train the model again"
+            f"{folder} is in format {settings['hsearch_format']}, but this hsearch reads formats up to "
+            f"{FORMAT}; upgrade hsearch, or train the model again"
         )
     return settings
 
@@ -96,9 +118,12 @@ def load_folder(folder: Path) -> Model:
         labels = read_text(folder / LABELS, ModelError).splitlines()
         names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
         first, *second = (Gaussians(**_read_arrays(folder / name)) for name in names)
-        return TrainedModel(
+        base = TrainedModel(
             folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"]
         )
+        if "classifier" not in settings:
+            return base
+        return Classifier(**settings["classifier"], arrays=_read_arrays(folder / CLASSIFIER)).on(base)
     except KeyError as error:
         raise ModelError(f"the model {folder} is damaged: it lacks {error}") from None
     except (ModelError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -178,7 +203,7 @@ def write_folder(
     folder = folder.resolve()
     digests = {name: _digest(files[name]) for name in TEXTS if name in files}
     settings = {
-        "hsearch_format": FORMAT,
+        "hsearch_format": FORMAT if "classifier" in settings else _PLAIN_FORMAT,
         **settings,
         "front_end": asdict(front_end.settings),
         "digests": digests,

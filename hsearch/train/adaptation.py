@@ -41,6 +41,11 @@ def adapt(
         raise HsearchError(f"the methods must be among {', '.join(METHODS)}, unlike '{','.join(methods)}'")
     folder.check_replaceable(Path(output))
     base = load_model(model)
+    if folder.is_model_folder(Path(model)) and "classifier" in folder.read_settings(Path(model)):
+        raise ModelError(
+            f"only Gaussian mixtures can be adapted, but {model} has a kernel classifier; "
+            "train it again with the speaker's recordings among the data"
+        )
     if base.front_end is None or not (model == "en-us" or Path(model).is_dir()):
         raise ModelError(f"only Gaussian mixtures can be adapted: en-us, or a model folder, unlike {model}")
     if grammar is None and not Path(data, "text").exists() and Path(data).is_dir():

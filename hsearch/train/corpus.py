@@ -30,6 +30,22 @@ class Utterance:
     perturbation: float = 1.0  # the warp that made this copy
 
 
+@dataclass(frozen=True, eq=False)
+class Example:
+    utterance: Utterance
+    features: Array
+    held_out: bool  # of the speakers to tune on, even after they have joined the training
+
+    @property
+    def is_copy(self) -> bool:
+        return self.utterance.perturbation != 1
+
+    @property
+    def speaker(self) -> str:
+        """The same for a copy as for its original."""
+        return self.utterance.speaker.partition("\t")[0]
+
+
 def _spoken(text: str, is_known: Callable[[str], bool]) -> str:
     """Without punctuation, and without Sphinx's <s>, <sil> and (2), but for words that are spelled so."""
     words = (

@@ -50,6 +50,13 @@ class Options:
     perturb: bool = False  # train on two warped copies of each speaker too
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
+    # For the kernel recipes. None leaves the choice to the recipe.
+    kernel: Literal["rbf", "poly", "linear"] = "rbf"
+    gamma: float | None = None  # the kernel's sharpness
+    cost: float | None = None  # of a sample inside an SVM's margin
+    splice: int | None = None  # frames on each side that a frame classifier sees
+    samples: int | None = None  # the most that a class is trained on
+    iterations: int | None = None  # rounds of alignment and fitting
 
 
 def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:

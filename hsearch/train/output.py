@@ -35,6 +35,9 @@ def write_model(design: Design, own: Parameters, front_end: FrontEnd, output: Pa
     if own.first_pass:
         files[folder.SPEAKER_MIXTURES] = folder.archive(own.gaussians.arrays())
     settings = {"speaker_adaptive": bool(own.first_pass), "vtln": bool(own.warps), "search": _LOOKAHEAD}
+    if own.classifier:
+        settings["classifier"] = {"use": own.classifier.use, "settings": own.classifier.settings}
+        files[folder.CLASSIFIER] = folder.archive(own.classifier.arrays)
     folder.write_folder(output, settings, front_end, files)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.files import write_atomically
-from hsearch.models.folder import archive
+from hsearch.models.folder import Classifier, archive
 from hsearch.network.trees import Tree, format_trees, parse_trees
 from hsearch.scorers.gaussians import Gaussians
 
@@ -41,6 +41,7 @@ class Parameters:
     transforms: dict[str, Array] = field(default_factory=dict)  # likewise
     first_pass: Gaussians | None = None  # those from before speakers were transformed
     settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 140.0})
+    classifier: Classifier | None = None  # the product of a kernel recipe
     skipped: dict[str, str] = field(default_factory=dict)  # utterances, each with the reason
     holding_out: bool = True
     history: list[Iteration] = field(default_factory=list)
@@ -48,10 +49,13 @@ class Parameters:
 
     def save(self, path: Path, fingerprint: str) -> None:
         arrays: dict[str, Array] = {}
-        plain = {}
+        plain: dict[str, object] = {}
         for name, value in vars(self).items():
             if isinstance(value, Gaussians):
                 arrays |= {f"{name}.{part}": array for part, array in value.arrays().items()}
+            elif isinstance(value, Classifier):
+                arrays |= {f"{name}.{part}": array for part, array in value.arrays.items()}
+                plain[name] = {"use": value.use, "settings": value.settings}
             elif isinstance(value, np.ndarray):
                 arrays[name] = value
             else:
@@ -72,7 +76,12 @@ class Parameters:
             values["transforms"] = dict(zip(values["transforms"], arrays["transforms"], strict=True))
             values["trees"] = parse_trees(values["trees"], str(path))
             values["history"] = [Iteration(*row) for row in values["history"]]
+
+            def parts(name: str) -> dict[str, Array]:
+                return {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+
+            if values["classifier"]:
+                values["classifier"] = Classifier(**values["classifier"], arrays=parts("classifier"))
             for name in {item.name for item in fields(cls)} - values.keys():
-                parts = {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
-                values[name] = Gaussians(**parts) if name in _MIXTURES else arrays[name]
+                values[name] = Gaussians(**parts(name)) if name in _MIXTURES else arrays[name]
         return cls(**values)

@@ -5,72 +5,16 @@ import shutil
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-
-import numpy as np
 
 from hsearch.errors import HsearchError, InputError, suggest
 from hsearch.models.folder import FORMAT, check_replaceable
-from hsearch.train.aligner import Search
 from hsearch.train.design import DESIGNS
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
+from hsearch.train.stages import Stage, adaptive, all_speakers, bootstrap, flat, lda_mllt, mixtures, tied
 from hsearch.train.trainer import Trainer
-
-Stage = Callable[[Trainer], None]
-
-# From a flat start, sharp occupancies would lock in the first guesses; these scales sharpen them slowly.
-_ANNEALING = 0.1, 0.1, 0.1, 0.1, 0.15, 0.15, 0.2, 0.2, 0.3, 0.5
-_PERTURBATIONS = [0.93, 1.07]
-_FEW_UTTERANCES = 300  # enough for those first iterations, which are the slowest
-
-
-def flat(trainer: Trainer) -> None:
-    trainer.flat_start()
-    if trainer.options.perturb:
-        trainer.perturb(_PERTURBATIONS)
-    every = len(trainer.data.graphs) // max(_FEW_UTTERANCES, 10 * len(trainer.design.topologies)) or 1
-    for scale in _ANNEALING:
-        trainer.reestimate(Search(acoustic_scale=scale, beam=60), every)
-    trainer.reestimate()
-
-
-def bootstrap(trainer: Trainer) -> None:
-    """Just enough mixtures for an alignment to grow trees on."""
-    _grow(trainer, 4 * len(trainer.parameters.labels), 4)
-
-
-def mixtures(trainer: Trainer) -> None:
-    _grow(trainer, _budget(trainer), 10)
-
-
-def tied(trainer: Trainer) -> None:
-    trainer.tie(trainer.align(trainer.options.context))
-    trainer.reestimate()
-
-
-def lda_mllt(trainer: Trainer) -> None:
-    alignment = trainer.align(trainer.options.context)
-    trainer.estimate_lda(alignment)
-    trainer.tie(alignment)
-    for _ in range(3):
-        trainer.estimate_mllt()
-
-
-def all_speakers(trainer: Trainer) -> None:
-    trainer.tune()
-    _grow(trainer, _budget(trainer), 3)
-
-
-def adaptive(trainer: Trainer) -> None:
-    if trainer.options.vtln:
-        trainer.estimate_warps()
-        trainer.reestimate()
-    for _ in range(3):
-        trainer.estimate_speakers()
-        trainer.reestimate()
-        trainer.reestimate()
-
 
 RECIPES: dict[str, list[Stage]] = {
     "word": [flat, mixtures, all_speakers],
@@ -79,18 +23,26 @@ RECIPES: dict[str, list[Stage]] = {
     "sat": [flat, bootstrap, tied, lda_mllt, mixtures, all_speakers, adaptive],
 }
 
+# Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.USE.
+KERNEL_RECIPES = {
+    kind + ending: (use, kind)
+    for use, ending in [("frames", ""), ("hybrid", "-hybrid"), ("segmental", "-segmental")]
+    for kind in ("svm", "rvm")
+}
 
-def _budget(trainer: Trainer) -> int:
-    """4,000 Gaussians for 40 minutes of speech, and 16 times as many for 100 times as much."""
-    return trainer.options.gaussians or round(4000 * (trainer.data.frame_count / 240_000) ** 0.6)
 
-
-def _grow(trainer: Trainer, total: int, iterations: int) -> None:
-    """The last iteration has no split before it."""
-    for size in np.geomspace(len(trainer.parameters.gaussians.weights), total, iterations)[1:]:
-        trainer.split(round(size))
-        trainer.reestimate()
-    trainer.reestimate()
+def stages_of(recipe: str) -> list[Stage]:
+    if recipe in RECIPES:
+        return RECIPES[recipe]
+    if recipe not in KERNEL_RECIPES:
+        names = [*RECIPES, *KERNEL_RECIPES]
+        raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, names, ', '.join(names))}")
+    try:
+        import_module("sklearn")
+    except ImportError:
+        raise HsearchError(f"the recipe {recipe} needs scikit-learn: pip install 'hsearch[svm]'") from None
+    use, kind = KERNEL_RECIPES[recipe]
+    return list(import_module(f"hsearch.train.{use}").stages(kind))
 
 
 def train(
@@ -106,12 +58,11 @@ def train(
 
     The work lies in `OUTPUT.training` until the model is whole. The same call resumes from there.
     """
-    if recipe not in RECIPES:
-        raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, RECIPES, ', '.join(RECIPES))}")
+    stages = stages_of(recipe)
     options, output = options or Options(), Path(output).resolve()
     if recipe == "word":
         options = replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
-    if options.vtln and adaptive not in RECIPES[recipe]:
+    if options.vtln and adaptive not in stages:
         raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat")
     check_replaceable(output)
     work = _claim(output.with_name(f"{output.name}.training"))
@@ -119,7 +70,7 @@ def train(
     try:
         trainer = Trainer(data, work, options, executor, report)
         nameless = [own.name for own in trainer.data.utterances if not own.speaker]
-        if adaptive in RECIPES[recipe] and nameless:
+        if adaptive in stages and nameless:
             raise InputError(
                 f"the recipe {recipe} needs each utterance's speaker, in {Path(data, 'utt2spk')}; "
                 f"{nameless[0]} has none"
@@ -127,7 +78,7 @@ def train(
         fingerprint = _fingerprint(trainer, recipe)
         if saved := Parameters.load(checkpoint, fingerprint):
             trainer.resume(saved)
-        for number, stage in list(enumerate(RECIPES[recipe], 1))[saved.stages_done if saved else 0 :]:
+        for number, stage in list(enumerate(stages, 1))[saved.stages_done if saved else 0 :]:
             trainer.stage = stage.__name__
             stage(trainer)
             trainer.parameters.stages_done = number

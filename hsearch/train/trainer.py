@@ -14,12 +14,14 @@ from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.projections import chained, spliced, with_slopes
 from hsearch.models.folder import TrainedModel
+from hsearch.models.model import Model
 from hsearch.network.trees import leaves
 from hsearch.search.decoder import Decoder
+from hsearch.search.result import Result
 from hsearch.train import maximization, transforms
 from hsearch.train.aligner import Search
 from hsearch.train.alignment import Alignment, sum_by_class
-from hsearch.train.corpus import Shard
+from hsearch.train.corpus import Example, Shard
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
 from hsearch.train.expectation import Expectation, Sums, adapted_features, shard_features
@@ -28,7 +30,7 @@ from hsearch.train.output import build_model, write_model
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.transcripts import Transcripts
-from hsearch.train.tuning import tuned_settings
+from hsearch.train.tuning import Settings, tuned_settings
 from hsearch.train.tying import TreeGrower
 
 
@@ -50,11 +52,11 @@ class Trainer:
     ) -> None:
         self.options = options = options or Options()
         self.stage = "training"
-        self._work, self._report = Path(work).absolute(), report
-        self._work.mkdir(parents=True, exist_ok=True)
-        self.data = Data(Path(data), self._work, options, executor)
+        self.work, self._report = Path(work).absolute(), report
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.data = Data(Path(data), self.work, options, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
-        self.design = Design(words, options, self._work)
+        self.design = Design(words, options, self.work)
         self._cepstra = front_end_for(self.data.utterances, options)
 
     def flat_start(self) -> None:
@@ -71,7 +73,9 @@ class Trainer:
             states, maximization.single_gaussians(counts, moments, floor, 0), counts, floor
         )
         if self.options.grammar:
-            Decoder(self.options.grammar, self.model())  # to report its errors now, and not when tuning
+            Decoder(
+                self.options.grammar, self.mixture_model()
+            )  # to report its errors now, and not when tuning
         self.unfold()
 
     def resume(self, parameters: Parameters) -> None:
@@ -85,7 +89,7 @@ class Trainer:
     def unfold(self) -> None:
         """Make each transcript's graph anew. Trained self-loops take effect only then."""
         self.parameters.unfolded_stays = dict(self.parameters.stays)
-        self.data.unfold(Transcripts(self.model()))
+        self.data.unfold(Transcripts(self.mixture_model()))
 
     def reestimate(self, search: Search | None = None, every: int = 1) -> float:
         """An iteration of Baum-Welch or Viterbi training on `every` nth utterance.
@@ -107,7 +111,11 @@ class Trainer:
 
     def align(self, context: int = 1) -> Alignment:
         """The state of each frame, with `context` neighbours on each side."""
-        transcripts, alignment, state_of = Transcripts(self.model()), Alignment(context), self._state_of()
+        transcripts, alignment, state_of = (
+            Transcripts(self.mixture_model()),
+            Alignment(context),
+            self._state_of(),
+        )
         for shard, features in self._features():
             rows = np.full(len(features), -1, np.int32)
             for utterance, span in shard.spans():
@@ -159,7 +167,7 @@ class Trainer:
 
     def estimate_warps(self) -> None:
         """Find each speaker's warp of the frequencies. Later iterations see that, and no copies."""
-        own, model, front_end = self.parameters, self.model(), self._front_end()
+        own, model, front_end = self.parameters, self.mixture_model(), self._front_end()
         transcripts = Transcripts(model)
         for speaker, utterances in groupby(self.data.usable(), lambda utterance: utterance.speaker):
             speech = []
@@ -188,24 +196,58 @@ class Trainer:
         self._expect(take_speaker=add)
         own.transforms = fitted
 
-    def tune(self) -> None:
-        """Choose the scale, the penalty and the beam on the held-out speakers, who then join the training."""
-        own, trials = self.parameters, []
-        for shard in self.data.held_out_shards:
-            features = shard_features(shard, own.matrix)
-            originals = [(said, span) for said, span in shard.spans() if said.perturbation == 1]
-            trials += [
-                (said.text, features[span]) for said, span in originals if said.name in self.data.graphs
-            ]
-        sentences = [said.text for said in self.data.training if said.name in self.data.graphs]
-        if trials:
-            grammar = self.options.grammar
-            own.settings = tuned_settings(self.model(), trials, sentences, grammar, own.settings, self._work)
-        own.holding_out = False
+    def examples(self) -> Iterator[Example]:
+        """Every usable utterance and its copies, with the Gaussians' features; held-out ones come last."""
+        own, data = self.parameters, self.data
+        for shard in data.training_shards + data.held_out_shards:
+            features = adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
+            for utterance, span in shard.spans():
+                if utterance.name in data.graphs:
+                    yield Example(utterance, features[span], shard in data.held_out_shards)
 
-    def model(self) -> TrainedModel:
+    def segmented(self, model: Model | None = None) -> Iterator[tuple[Example, Result]]:
+        """Each example that its transcript fits, with the forced alignment: by default, the Gaussians'."""
+        transcripts = Transcripts(model or self.mixture_model())
+        for example in self.examples():
+            result = transcripts.segment(example.utterance.text, example.features)
+            if result.status == "match":
+                yield example, result
+
+    def trials(self) -> list[tuple[str, Array]]:
+        """The transcript and the features of each held-out utterance, without the copies."""
+        return [
+            (own.utterance.text, own.features) for own in self.examples() if own.held_out and not own.is_copy
+        ]
+
+    def sentences(self) -> list[str]:
+        """The transcripts that are not held out."""
+        return [said.text for said in self.data.training if said.name in self.data.graphs]
+
+    def tuned(
+        self, model: Model, settings: Settings, trials: list[tuple[str, Array]] | None = None
+    ) -> Settings:
+        """The scale, the penalty and the beam near `settings` that suit a model on the held-out speakers.
+
+        `trials` are for a model whose features are not the Gaussians'.
+        """
+        trials = self.trials() if trials is None else trials
+        if not trials:
+            return settings
+        return tuned_settings(model, trials, self.sentences(), self.options.grammar, settings, self.work)
+
+    def tune(self) -> None:
+        """Choose the Gaussians' settings on the held-out speakers, who then join the training."""
+        own = self.parameters
+        own.settings, own.holding_out = self.tuned(self.mixture_model(), own.settings), False
+
+    def mixture_model(self) -> TrainedModel:
+        """The Gaussians as they stand, without any classifier."""
+        return build_model(self.design, self.parameters, self._front_end(), self.work)
+
+    def model(self) -> Model:
         """The model as it stands. It needs the files in `work`; `save` makes one that lasts."""
-        return build_model(self.design, self.parameters, self._front_end(), self._work)
+        base, classifier = self.mixture_model(), self.parameters.classifier
+        return classifier.on(base) if classifier else base
 
     def save(self, output: File) -> None:
         write_model(self.design, self.parameters, self._front_end(), Path(output))
