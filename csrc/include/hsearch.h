@@ -291,6 +291,14 @@ hs_status hs_mixtures_accumulate(hs_mixtures *mixtures, const float *features, i
                                  const hs_occupancy *occupancies, int32_t occupancy_count,
                                  const hs_statistics *statistics, hs_error *error);
 
+/* Raises the marginal likelihood of a sparse Bayesian regression, each time by the best change to one prior
+ * variance, until none gains `tolerance`. With F the functions, t the targets and C the targets' covariance
+ * under the model, sparsities[count][count] is F' inv(C) F and qualities[count] is F' inv(C) t. Updates all
+ * three arrays, and returns the number of changes. Function 0 is the bias: it keeps its variance and is not
+ * counted. */
+int32_t hs_relevance_improve(double *sparsities, double *qualities, double *variances, int32_t count,
+                             int32_t max_changes, int32_t max_used, double tolerance);
+
 #ifdef __cplusplus
 }
 #endif
