@@ -17,14 +17,15 @@ if TYPE_CHECKING:
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
     from hsearch.scorers.callbacks import CScorer
+    from hsearch.scorers.segments import SegmentScorer
     from hsearch.search.decoder import Decoder
     from hsearch.search.result import Node, Result
     from hsearch.search.sentences import SentenceParser
 
 __all__ = [
     "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError",
-    "Lattice", "Model", "ModelError", "Node", "Result", "SentenceParser", "check_grammar", "check_sentence",
-    "draw_grammar", "load_model",
+    "Lattice", "Model", "ModelError", "Node", "Result", "SegmentScorer", "SentenceParser",
+    "check_grammar", "check_sentence", "draw_grammar", "load_model",
 ]  # fmt: skip
 
 _MODULES = {
@@ -35,6 +36,7 @@ _MODULES = {
     "Model": "models.model",
     "Node": "search.result",
     "Result": "search.result",
+    "SegmentScorer": "scorers.segments",
     "SentenceParser": "search.sentences",
     "check_grammar": "inspection.report",
     "check_sentence": "inspection.typed",

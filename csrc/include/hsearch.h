@@ -50,6 +50,12 @@ typedef struct {
     int (*score)(void *payload, const float *features, int32_t frame_count, float *scores);
     /* Frees the payload; called by whoever made the scorer. May be NULL. */
     void (*release)(void *payload);
+    /* A scorer of whole segments has these in place of `score`, and then a symbol of the lowest level takes a
+     * segment. It fills scores[count][output_count], where row d is for the frames from `start` to start + d,
+     * and -infinity rules a segment out. `features` is the whole utterance, whose first call has start 0. */
+    int32_t longest_segment;
+    int (*score_segments)(void *payload, const float *features, int32_t frame_count, int32_t start,
+                          int32_t count, float *scores);
 } hs_scorer;
 
 /* Fills in `scorer` for the Gaussian mixtures in a blob. Free it with scorer->release(scorer->payload).
@@ -99,7 +105,15 @@ typedef struct hs_network hs_network;
 hs_status hs_network_create(const void *blob, size_t size, hs_network **network, hs_error *error);
 void hs_network_destroy(hs_network *network);
 
+/* The last two take whole utterances, on tables compiled for them, and scorers of frames or of segments. */
+typedef enum {
+    HS_SEARCH_VITERBI,   /* frame by frame, through HMMs */
+    HS_SEARCH_SEGMENTAL, /* segment by segment, in the order of time */
+    HS_SEARCH_STACK      /* segment by segment, best first */
+} hs_search_kind;
+
 typedef struct {
+    hs_search_kind search;
     float beam;           /* how far below the frame's best an instance may fall; wider is slower and safer */
     int32_t min_active;   /* with fewer instances the beam opens, up to twice its width */
     int32_t max_active;   /* the most instances kept from one frame to the next */

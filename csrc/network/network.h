@@ -168,7 +168,9 @@ typedef struct {
     int32_t shape_count, run_count;
     int32_t text_level;
     int32_t has_intent;
-    int32_t shows_frames; /* the HMMs' states are a level of their own, below the others */
+    int32_t shows_frames;  /* the HMMs' states are a level of their own, below the others */
+    int32_t single_frames; /* every HMM is one frame, as the searches by segments need */
+    int32_t can_gain;      /* some weight or penalty is above 0; known only with single_frames */
     float beam;
     int32_t min_active, max_active;
     float empty_share; /* of the beam, that a path must have to spare after an empty link */

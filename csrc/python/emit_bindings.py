@@ -13,5 +13,8 @@ declarations = re.sub(r"^#.*", "", declarations, flags=re.MULTILINE)
 builder = FFI()
 builder.cdef(declarations)
 builder.cdef('extern "Python" int score_in_python(void *, const float *, int32_t, float *);')
+builder.cdef(
+    'extern "Python" int score_segments_in_python(void *, const float *, int32_t, int32_t, int32_t, float *);'
+)
 builder.set_source("_hsearch", '#include "hsearch.h"')
 builder.emit_c_code(sys.argv[1])

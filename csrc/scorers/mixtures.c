@@ -102,8 +102,8 @@ hs_status hs_mixtures_scorer_init(const void *blob, size_t size, hs_simd simd, h
     hs_mixtures *mixtures;
     hs_status status = hs_mixtures_create(blob, size, simd, &mixtures, error);
     if (status != HS_OK) return status;
-    *scorer = (hs_scorer){sizeof *scorer,         mixtures, mixtures->feature_count,
-                          mixtures->output_count, score,    release};
+    *scorer = (hs_scorer){
+        sizeof *scorer, mixtures, mixtures->feature_count, mixtures->output_count, score, release, 0, NULL};
     return HS_OK;
 }
 

@@ -9,9 +9,10 @@
 #include "lattice/nbest.h"
 #include "result/result.h"
 #include "search/outlook.h"
+#include "search/stacks.h"
 
 /* The second try has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
-enum { FIRST_TRY = 0, RETRY_LEAST_CAP = 20000, RETRY_UPDATES = 50000000 };
+enum { FIRST_TRY = 0, RETRY_LEAST_CAP = 20000, RETRY_UPDATES = 50000000, RETRY_HYPOTHESES = 1000000 };
 
 struct hs_decoder {
     const hs_network *network;
@@ -19,6 +20,7 @@ struct hs_decoder {
     hs_escape escape;
     hs_search search;
     hs_outlook outlook;
+    hs_stacks stacks;
     hs_builder builder;
     hs_floats scores;
     bool in_utterance;
@@ -40,6 +42,8 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
         return hs_fail(error, HS_ERROR_ARGUMENT, "lookahead must be from 0 to 100");
     if (options->max_depth < 0 || options->max_depth > 4096)
         return hs_fail(error, HS_ERROR_ARGUMENT, "max_depth must be from 0 to 4096");
+    if (options->search != HS_SEARCH_VITERBI && !network->settings.single_frames)
+        return hs_fail(error, HS_ERROR_ARGUMENT, "these tables were compiled for the Viterbi search only");
     hs_simd simd = options->simd;
     if (hs_simd_resolve(&simd, error) != HS_OK) return HS_ERROR_ARGUMENT;
     hs_decoder *decoder = calloc(1, sizeof *decoder);
@@ -51,6 +55,10 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
     decoder->search.cache_bytes = options->cache_bytes;
     decoder->outlook =
         (hs_outlook){.network = network, .kernels = HS_CHOOSE_KERNELS(hs_outlook_kernels, simd)};
+    decoder->stacks = (hs_stacks){.search = &decoder->search,
+                                  .segments = {.escape = &decoder->escape,
+                                               .kernels = decoder->outlook.kernels,
+                                               .output_count = network->settings.output_count}};
     decoder->builder = (hs_builder){.escape = &decoder->escape, .network = network};
     if (!hs_chain_init(&decoder->search.space.chain, network, options, &decoder->escape)) {
         hs_decoder_destroy(decoder);
@@ -65,6 +73,7 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     hs_search_free(&decoder->search);
     hs_builder_free(&decoder->builder);
     hs_outlook_free(&decoder->outlook);
+    hs_stacks_free(&decoder->stacks);
     hs_unfolding_free(&decoder->unfolding);
     hs_nbest_free(&decoder->nbest);
     hs_determinizer_free(&decoder->determinizer);
@@ -112,11 +121,17 @@ static void start(hs_decoder *decoder, int32_t retry_cap) {
     decoder->search.rivals.noted.count = 0;
 }
 
-static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, const float *features,
-                                int32_t frame_count) {
-    if (scorer->output_count != decoder->network->settings.output_count)
+static void check_scorer(hs_decoder *decoder, const hs_scorer *scorer) {
+    if (scorer && scorer->output_count != decoder->network->settings.output_count)
         hs_raise(&decoder->escape, HS_ERROR_ARGUMENT,
                  "the scorer's outputs are not as many as the model's labels");
+    if (hs_scores_segments(scorer) && decoder->options.search == HS_SEARCH_VITERBI)
+        hs_raise(&decoder->escape, HS_ERROR_ARGUMENT,
+                 "a scorer of segments needs the segmental or stack search");
+}
+
+static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, const float *features,
+                                int32_t frame_count) {
     hs_resize(&decoder->escape, &decoder->scores, (int64_t)frame_count * scorer->output_count);
     if (scorer->score(scorer->payload, features, frame_count, decoder->scores.items))
         hs_raise(&decoder->escape, HS_ERROR_SCORER, "the scorer failed");
@@ -144,30 +159,53 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
     }
 }
 
-static void keep_trellis(hs_decoder *decoder, int32_t last_marker) {
-    hs_note_final_rivals(&decoder->search, last_marker);
-    hs_build_trellis(&decoder->unfolding.trellis, &decoder->search);
-    decoder->has_trellis = true;
-    decoder->has_nbest = false;
-    decoder->unfolded_level = -1;
+static hs_result nothing(hs_outcome outcome) {
+    return (hs_result){.outcome = outcome, .score = -INFINITY, .text = ""};
+}
+
+static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
+    if (last_marker < 0) return nothing(HS_NO_MATCH);
+    if (decoder->search.rivals.beam > 0) {
+        hs_build_trellis(&decoder->unfolding.trellis, &decoder->search);
+        decoder->has_trellis = true;
+        decoder->has_nbest = false;
+        decoder->unfolded_level = -1;
+    }
+    return hs_build_result(&decoder->builder, &decoder->search, last_marker);
 }
 
 static hs_result finish(hs_decoder *decoder) {
     search_ready_frames(decoder, true);
     decoder->in_utterance = false;
-    hs_result nothing = {.outcome = HS_NO_INPUT, .score = -INFINITY, .text = ""};
-    if (decoder->search.frame == 0) return nothing;
-    nothing.outcome = HS_NO_MATCH;
+    if (decoder->search.frame == 0) return nothing(HS_NO_INPUT);
     int32_t last_marker = hs_search_finish(&decoder->search);
-    if (last_marker < 0) return nothing;
-    if (decoder->search.rivals.beam > 0) keep_trellis(decoder, last_marker);
-    return hs_build_result(&decoder->builder, &decoder->search, last_marker);
+    if (last_marker >= 0 && decoder->search.rivals.beam > 0)
+        hs_note_final_rivals(&decoder->search, last_marker);
+    return conclude(decoder, last_marker);
+}
+
+/* Rivals are the paths that A* would never get to, so with them the stacks are taken in order. */
+static hs_result search_segments(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                                 int32_t frame_count) {
+    const hs_options *options = &decoder->options;
+    hs_stacks *stacks = &decoder->stacks;
+    decoder->in_utterance = false;
+    if (frame_count == 0) return nothing(HS_NO_INPUT);
+    stacks->is_best_first =
+        options->search == HS_SEARCH_STACK && !decoder->network->settings.can_gain && !decoder->rival_beam;
+    hs_segments_start(&stacks->segments, scorer, frames, frame_count, options->block_frames,
+                      stacks->is_best_first ? options->cache_bytes : 0);
+    return conclude(decoder, hs_stacks_search(stacks));
 }
 
 hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                           int32_t frame_count, hs_error *error) {
     decoder->escape.error = error;
     if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (decoder->options.search != HS_SEARCH_VITERBI)
+        return hs_fail(error, HS_ERROR_ARGUMENT,
+                       "the segmental and stack searches take only whole utterances");
+    check_scorer(decoder, scorer);
     if (!decoder->in_utterance) start(decoder, FIRST_TRY);
     feed(decoder, scorer, frames, frame_count);
     return HS_OK;
@@ -184,9 +222,14 @@ hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *er
 static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer *scorer, const float *frames,
                          int32_t frame_count, hs_result *result) {
     if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    check_scorer(decoder, scorer);
     start(decoder, retry_cap);
-    feed(decoder, scorer, frames, frame_count);
-    *result = finish(decoder);
+    if (decoder->options.search == HS_SEARCH_VITERBI) {
+        feed(decoder, scorer, frames, frame_count);
+        *result = finish(decoder);
+    } else {
+        *result = search_segments(decoder, scorer, frames, frame_count);
+    }
     return HS_OK;
 }
 
@@ -195,8 +238,10 @@ hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const 
     decoder->escape.error = error;
     hs_status status = attempt(decoder, FIRST_TRY, scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
-    return attempt(decoder, HS_MAX(RETRY_LEAST_CAP, RETRY_UPDATES / frame_count), scorer, frames, frame_count,
-                   result);
+    int32_t cap = decoder->options.search == HS_SEARCH_VITERBI
+                      ? HS_MAX(RETRY_LEAST_CAP, RETRY_UPDATES / frame_count)
+                      : 1 + RETRY_HYPOTHESES / frame_count;
+    return attempt(decoder, cap, scorer, frames, frame_count, result);
 }
 
 hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {
@@ -224,7 +269,7 @@ hs_status hs_decoder_next_best(hs_decoder *decoder, hs_result *result, hs_error 
     if (!decoder->has_nbest) hs_nbest_start(&decoder->nbest, &decoder->unfolding);
     decoder->has_nbest = true;
     if (!hs_nbest_next(&decoder->nbest, &decoder->unfolding, &decoder->builder, result))
-        *result = (hs_result){.outcome = HS_NO_MATCH, .score = -INFINITY, .text = ""};
+        *result = nothing(HS_NO_MATCH);
     return HS_OK;
 }
 

@@ -4,8 +4,6 @@
 #include "search/ngram.h"
 #include "search/search.h"
 
-/* Rounding must not keep a path going round a cycle that costs nothing. */
-static const float LEAST_GAIN = 1e-4f;
 enum { MOST_WAVES = 1 << 20 };
 
 static inline void arrive(hs_search *search, hs_arrival arrival) {
@@ -18,7 +16,7 @@ static inline void arrive(hs_search *search, hs_arrival arrival) {
             if (arrival.score > rival->score) *rival = arrival;
             return;
         }
-        if (arrival.score <= rival->score + LEAST_GAIN) return;
+        if (arrival.score <= rival->score + HS_LEAST_GAIN) return;
         rival->score = -INFINITY;
     }
     junction->arrival = search->arrivals.count;
@@ -48,17 +46,10 @@ static inline void take_link(hs_search *search, hs_exit exit) {
                                 link->ngram_move, exit.threshold});
 }
 
-static int32_t history_after(const hs_search *search, const hs_arrival *arrival) {
-    if (arrival->ngram_move >= 0 || arrival->marker < 0) return -1;
-    int32_t history = search->markers.items[arrival->marker].backed_off_from;
-    return history >= 0 || arrival->ngram_move == HS_NO_NGRAM_MOVE ? history
-                                                                   : HS_BACKS_OFF - arrival->ngram_move;
-}
-
 static void pass_on(hs_search *search) {
     hs_arrival *arrival = &search->arrivals.items[search->passed_on++];
     if (arrival->score < arrival->threshold) return;
-    int32_t history = history_after(search, arrival);
+    int32_t history = hs_history_after(search, arrival->marker, arrival->ngram_move);
     arrival->marker = hs_add_marker(search, arrival->score, arrival->marker, arrival->choice, arrival->stays);
     search->markers.items[arrival->marker].backed_off_from = history;
     const hs_arrival from = *arrival;

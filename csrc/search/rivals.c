@@ -2,7 +2,7 @@
 
 #include "search/search.h"
 
-static inline void note(hs_search *search, hs_rival rival) {
+void hs_note_rival(hs_search *search, hs_rival rival) {
     const hs_marker *winner = &search->markers.items[rival.marker];
     if (winner->previous == rival.previous && winner->choice == rival.choice) return;
     rival.loss = HS_MAX(rival.loss, 0);
@@ -16,7 +16,7 @@ static inline void note_exit(hs_search *search, hs_exit exit) {
     const hs_arrival *winner = &search->arrivals.items[search->space.junctions.items[link->target].arrival];
     float loss = winner->score - exit.score;
     if (winner->score >= winner->threshold && loss <= search->rivals.beam)
-        note(search, (hs_rival){loss, winner->marker, exit.marker, link->choice, exit.stays});
+        hs_note_rival(search, (hs_rival){loss, winner->marker, exit.marker, link->choice, exit.stays});
 }
 
 static int compare_rivals(const void *first, const void *second) {
@@ -27,9 +27,8 @@ static int compare_rivals(const void *first, const void *second) {
     return (one->choice > other->choice) - (one->choice < other->choice);
 }
 
-/* Of the rivals from `first` on, keeps each marker's best. */
-static void apply_cap(hs_rivals *rivals, int32_t first) {
-    if (rivals->noted.count - first <= rivals->most_per_marker) return;
+void hs_order_rivals(hs_rivals *rivals, int32_t first) {
+    if (first == rivals->noted.count) return;
     hs_rival *noted = rivals->noted.items;
     qsort(noted + first, (size_t)(rivals->noted.count - first), sizeof *noted, compare_rivals);
     int32_t kept = first;
@@ -39,6 +38,10 @@ static void apply_cap(hs_rivals *rivals, int32_t first) {
         if (rank < rivals->most_per_marker) noted[kept++] = noted[index];
     }
     rivals->noted.count = kept;
+}
+
+static void apply_cap(hs_rivals *rivals, int32_t first) {
+    if (rivals->noted.count - first > rivals->most_per_marker) hs_order_rivals(rivals, first);
 }
 
 void hs_note_rivals(hs_search *search) {
@@ -68,7 +71,7 @@ void hs_note_final_rivals(hs_search *search, int32_t last_marker) {
         const hs_link *final = &search->space.links.items[junction->first_link];
         float score = from->score + final->weight;
         if (score >= HS_LOWEST_SCORE)
-            note(search, (hs_rival){best - score, last_marker, from->marker, final->choice, 0});
+            hs_note_rival(search, (hs_rival){best - score, last_marker, from->marker, final->choice, 0});
     }
     apply_cap(&search->rivals, first);
 }

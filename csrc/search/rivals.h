@@ -23,6 +23,9 @@ typedef struct {
 
 typedef struct hs_search hs_search;
 
+void hs_note_rival(hs_search *search, hs_rival rival);
+/* Sorts the rivals from `first` on by marker, and keeps each marker's best. */
+void hs_order_rivals(hs_rivals *rivals, int32_t first);
 void hs_note_rivals(hs_search *search);
 void hs_note_final_rivals(hs_search *search, int32_t last_marker);
 

@@ -9,7 +9,11 @@
 #define HS_SEARCH_SEARCH_H
 
 #include "search/instance.h"
+#include "search/ngram.h"
 #include "search/rivals.h"
+
+/* Rounding must not keep a path going round a cycle that costs nothing. */
+#define HS_LEAST_GAIN 1e-4f
 
 /* One link of a path, written when the path reaches that link's target. */
 typedef struct {
@@ -103,6 +107,13 @@ void hs_flush_cache(hs_search *search);
  * So a model may ask for a margin above the threshold. */
 static inline bool hs_takes_empty_link(const hs_search *search, const hs_arrival *from, float score) {
     return score >= from->threshold + search->empty_margin;
+}
+
+/* The `backed_off_from` of a marker that follows `previous` by a link with this move. */
+static inline int32_t hs_history_after(const hs_search *search, int32_t previous, int32_t ngram_move) {
+    if (ngram_move >= 0 || previous < 0) return -1;
+    int32_t history = search->markers.items[previous].backed_off_from;
+    return history >= 0 || ngram_move == HS_NO_NGRAM_MOVE ? history : HS_BACKS_OFF - ngram_move;
 }
 
 static inline int32_t hs_add_marker(hs_search *search, float score, int32_t previous, int32_t choice,

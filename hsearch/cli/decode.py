@@ -24,6 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     search = parser.add_argument_group("search")
     search.add_argument(
+        "--search",
+        choices=["viterbi", "segmental", "stack"],
+        help="frame by frame (fastest), by segments in the order of time, or by segments best first",
+    )
+    search.add_argument(
         "--beam",
         metavar="B",
         type=options.positive_number,
@@ -73,6 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     decoder = Decoder(
         arguments.grammar,
         arguments.model,
+        search=arguments.search,
         beam=arguments.beam,
         max_active=arguments.max_active,
         exact=arguments.exact,

@@ -3,12 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
+from hsearch.blob import Array
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.syntax import Level
 from hsearch.scorers.callbacks import PythonScorer, ScoreFunction
 from hsearch.scorers.scorer import Scorer
+
+if TYPE_CHECKING:
+    from hsearch.search.result import Result
+
+
+class Rescorer(Protocol):
+    """A second pass, which puts the `nbest` alternatives of an utterance in a new order, with new scores."""
+
+    nbest: int
+
+    def __call__(self, alternatives: list["Result"], features: Array) -> list["Result"]: ...
 
 
 class Model:
@@ -21,6 +34,8 @@ class Model:
 
     is_speaker_adaptive = False
     """Whether it decodes best in two passes, speaker by speaker."""
+
+    rescorer: Rescorer | None = None
 
     def __init__(
         self,

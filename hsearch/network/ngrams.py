@@ -47,6 +47,11 @@ class NGramTables:
         """By label."""
         return unpack_strings(self._text)
 
+    @property
+    def can_gain(self) -> bool:
+        """Whether some weight, usually that of a back-off, is above 0."""
+        return bool((self._steps["weight"] > 0).any() or (self._edges["weight"] > 0).any())
+
     def advance(self, state: int, word: str) -> tuple[float, int]:
         """A word's log probability and the next state. An unknown word is `<unk>`, or else impossible."""
         label = self._label(word)

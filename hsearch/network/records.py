@@ -31,7 +31,7 @@ RUN = _record("first count shape state")
 PART = _record("declared_start first_symbol ngram_size")
 NETWORK = _record(
     "level_count part_count output_count shape_count run_count text_level has_intent shows_frames"
-    " beam:f4 min_active max_active empty_share:f4 lookahead:f4 frames_ahead"
+    " single_frames can_gain beam:f4 min_active max_active empty_share:f4 lookahead:f4 frames_ahead"
 )
 
 SPELLED, GRAPH_NODE = -1, -2

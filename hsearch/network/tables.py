@@ -97,6 +97,8 @@ class Tables:
             text_level=self._stack.text_level,
             has_intent=self._stack.layers[0].name != "word",
             shows_frames=self._is_cut,
+            single_frames=not self._is_cut,
+            can_gain=self._is_cut or _can_gain(arrays, parts),
             **pruning | {"max_active": min(pruning["max_active"], NO_CAP)},
         )
         return pack(arrays)
@@ -159,6 +161,16 @@ class Tables:
             )
             warnings.warn(message, HsearchWarning, stacklevel=2)
         return symbols
+
+
+def _can_gain(arrays: dict[str, Array], parts: list[Part]) -> bool:
+    """Whether the grammar can add to a path's score, so that the scorer's best is no bound on it."""
+    weights = [array["weight"] for array in arrays.values() if "weight" in (array.dtype.names or ())]
+    weights += [array for name, array in arrays.items() if name.endswith("rule_weights")]
+    weights += [arrays["levels"]["penalty"], -arrays["levels"]["scale"]]
+    return any((array > 0).any() for array in weights) or any(
+        part.ngram and part.ngram.can_gain for part in parts
+    )
 
 
 def _cuts_into_hmms(stack: Stack, automata: dict[Rule, Automaton]) -> bool:

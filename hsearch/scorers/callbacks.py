@@ -27,7 +27,7 @@ class PythonScorer(Scorer):
         self.output_count = output_count
 
     def attach(self, exact: bool = False) -> Attachment:
-        return _PythonAttachment(self)
+        return _FrameAttachment(self)
 
 
 class CScorer(Scorer):
@@ -50,7 +50,7 @@ class CScorer(Scorer):
         self.output_count = output_count
 
     def attach(self, exact: bool = False) -> Attachment:
-        return Attachment(_new_struct(self, self._function, self._payload), self)
+        return Attachment(new_struct(self, self._payload, score=self._function), self)
 
 
 def _address(pointer: Any) -> int:
@@ -64,28 +64,25 @@ def _address(pointer: Any) -> int:
     raise ModelError(f"{pointer!r} is not an address, a ctypes pointer or a cffi pointer")
 
 
-def _new_struct(scorer: Scorer, function: Any, payload: Any) -> Any:
-    counts = {"feature_count": scorer.feature_count, "output_count": scorer.output_count}
-    return ffi.new(
-        "hs_scorer *", {"size": ffi.sizeof("hs_scorer"), "score": function, "payload": payload, **counts}
-    )
+def new_struct(scorer: Scorer, payload: Any, **entries: Any) -> Any:
+    names = "feature_count", "output_count", "longest_segment"
+    counts = {name: getattr(scorer, name) for name in names}
+    return ffi.new("hs_scorer *", {"size": ffi.sizeof("hs_scorer"), "payload": payload, **counts, **entries})
 
 
-class _PythonAttachment(Attachment):
-    def __init__(self, scorer: PythonScorer) -> None:
+class PythonAttachment(Attachment):
+    """`entries` are callbacks from `define_callback`, which pass their arguments on to a method `score`."""
+
+    def __init__(self, scorer: Scorer, **entries: Any) -> None:
         handle = ffi.new_handle(self)
-        super().__init__(_new_struct(scorer, lib.score_in_python, handle), handle)
-        self.function = scorer.function
+        super().__init__(new_struct(scorer, handle, **entries), handle)
         self.failure: BaseException | None = None
 
-    def score(self, features: Any, frame_count: int, scores: Any) -> None:
-        target = _matrix(scores, frame_count, self.pointer.output_count)
-        # The function gets a copy, which it may keep or change.
-        returned = self.function(_matrix(features, frame_count, self.pointer.feature_count).copy())
-        block = np.asarray(returned)
+    def deliver(self, returned: ArrayLike, scores: Any, row_count: int, rows: str) -> None:
+        target, block = as_matrix(scores, row_count, self.pointer.output_count), np.asarray(returned)
         if block.dtype.kind not in "iuf" or block.shape != target.shape:
             raise ModelError(
-                f"the scorer must return numbers of shape {target.shape}, frames × outputs, "
+                f"the scorer must return numbers of shape {target.shape}, {rows} × outputs, "
                 f"but returned {type(returned).__name__} of {block.dtype} and shape {block.shape}"
             )
         with np.errstate(over="ignore"):  # a double below the range of a float is as good as -inf
@@ -97,7 +94,18 @@ class _PythonAttachment(Attachment):
             raise failure
 
 
-def _matrix(pointer: Any, row_count: int, column_count: int) -> NDArray[np.float32]:
+class _FrameAttachment(PythonAttachment):
+    def __init__(self, scorer: PythonScorer) -> None:
+        super().__init__(scorer, score=lib.score_in_python)
+        self.function = scorer.function
+
+    def score(self, features: Any, frame_count: int, scores: Any) -> None:
+        # The function gets a copy, which it may keep or change.
+        returned = self.function(as_matrix(features, frame_count, self.pointer.feature_count).copy())
+        self.deliver(returned, scores, frame_count, "frames")
+
+
+def as_matrix(pointer: Any, row_count: int, column_count: int) -> NDArray[np.float32]:
     content = ffi.buffer(pointer, row_count * column_count * ffi.sizeof("float"))
     return np.frombuffer(content, np.float32).reshape(row_count, column_count)
 
@@ -108,9 +116,13 @@ def _keep_failure(kind: type, failure: BaseException, traceback: TracebackType |
         ffi.from_handle(traceback.tb_frame.f_locals["payload"]).failure = failure.with_traceback(traceback)
 
 
-def _score_in_python(payload: Any, features: Any, frame_count: int, scores: Any) -> int:
-    ffi.from_handle(payload).score(features, frame_count, scores)
+def _score_in_python(payload: Any, *arguments: Any) -> int:
+    ffi.from_handle(payload).score(*arguments)
     return 0
 
 
-ffi.def_extern("score_in_python", error=1, onerror=_keep_failure)(_score_in_python)
+def define_callback(name: str) -> None:
+    ffi.def_extern(name, error=1, onerror=_keep_failure)(_score_in_python)
+
+
+define_callback("score_in_python")

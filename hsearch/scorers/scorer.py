@@ -29,12 +29,17 @@ class Scorer(ABC):
 
     output_count: int
 
+    longest_segment = 0
+    """In frames, if it scores whole segments and not single frames."""
+
     @abstractmethod
     def attach(self, exact: bool = False) -> Attachment:
         """Make the scratch memory for one decoder. `exact` forbids approximations."""
 
     def __call__(self, features: ArrayLike, *, exact: bool = False) -> NDArray[np.float32]:
         """Score a matrix of frames × features."""
+        if self.longest_segment:
+            raise HsearchError("this scorer scores segments, not frames")
         frames = np.require(features, np.float32, ["C_CONTIGUOUS", "ALIGNED"])
         if frames.ndim != 2 or self.feature_count not in (0, frames.shape[1]):
             raise InputError(

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
-from hsearch.errors import InputError
+from hsearch.errors import HsearchError, InputError
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.frontend.mfcc import FeatureStream, FrontEnd
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.models.model import Model
 from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
-from hsearch.search.request import Request
+from hsearch.search.request import SEARCHES, Request
 from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
 from hsearch.simd import chosen_simd
@@ -24,6 +24,7 @@ from hsearch.simd import chosen_simd
 class Decoder(Searcher):
     """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own.
 
+    `search` is `viterbi`, `segmental` or `stack`; by default the first that the model's scorer allows.
     `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
     `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
     `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
@@ -39,6 +40,7 @@ class Decoder(Searcher):
         grammar: GrammarSource,
         model: ModelSource = "en-us",
         *,
+        search: str | None = None,
         beam: float | None = None,
         max_active: int | None = None,
         lookahead: float | None = None,
@@ -53,8 +55,14 @@ class Decoder(Searcher):
     ) -> None:
         self.model = load_model(model)
         self._exact = bool(exact)
-        self._request = Request(nbest or 0, lattice, lattice_beam, max_markers, self._exact)
+        search = search or (
+            "segmental" if self.model.scorer and self.model.scorer.longest_segment else "viterbi"
+        )
+        if search == "viterbi" and self.model.scorer and self.model.scorer.longest_segment:
+            raise HsearchError("this model scores segments, so it needs the segmental or the stack search")
+        self._request = Request(nbest or 0, lattice, lattice_beam, max_markers, self._exact, search)
         options = {
+            "search": SEARCHES.index(search),
             "beam": beam,
             "min_active": None if beam is None else 0,  # a beam that is asked for does not open
             "max_active": min(max_active, NO_CAP) if isinstance(max_active, int) else max_active,
@@ -100,12 +108,21 @@ class Decoder(Searcher):
         frames = _as_frames(features, self.model.scorer.feature_count, "features")
         if self.model.scorer.feature_count and not np.isfinite(frames).all():
             raise InputError("the features hold NaN or infinity")
-        return self._search(frames, self._scorer, self._request_with(nbest, lattice))
+        request, rescorer = self._request_with(nbest, lattice), self.model.rescorer
+        if rescorer is None:
+            return self._search(frames, self._scorer, request)
+        first = self._search(frames, self._scorer, replace(request, nbest=max(request.nbest, rescorer.nbest)))
+        if first.status != "match":
+            return first
+        ranked = rescorer(first.alternatives, frames)
+        return replace(ranked[0], alternatives=ranked[: request.nbest], lattice=first.lattice)
 
     def decode_scores(
         self, scores: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
     ) -> Result:
         """Decode frames × outputs of natural-log scores. -inf rules an output out."""
+        if self.model.scorer and self.model.scorer.longest_segment:
+            raise InputError("this model scores segments, so it takes audio or features and no frame scores")
         return self._search(
             _as_frames(scores, len(self.model.labels), "scores"), None, self._request_with(nbest, lattice)
         )

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from hsearch.errors import HsearchError, suggest
 from hsearch.network.stack import Stack
 
+SEARCHES = "viterbi", "segmental", "stack"
+"""In the order of `hs_search_kind`."""
+
 _BEAM = 20.0
 _BEAM_PER_SCALE = 6.0
 
@@ -19,8 +22,12 @@ class Request:
     lattice_beam: float | None = None
     max_markers: int | None = None
     exact: bool = False
+    search: str = "viterbi"
 
     def __post_init__(self) -> None:
+        if self.search not in SEARCHES:
+            advice = suggest(self.search, SEARCHES, f"the searches are: {', '.join(SEARCHES)}")
+            raise HsearchError(f"there is no search '{self.search}'; {advice}")
         if self.nbest < 0:
             raise HsearchError(f"nbest must be 0 or more, not {self.nbest}")
         if self.lattice_beam is not None and not self.lattice_beam > 0:
@@ -48,7 +55,7 @@ class Request:
     def needs_single_frames(self, stack: Stack) -> bool:
         """Paths that merge within an HMM leave no rival, and an HMM's states are no level of the search."""
         is_lowest = bool(self.lattice) and self.level(stack) == stack.layers[-1].name
-        return is_lowest or (self.exact and bool(self.nbest or self.lattice))
+        return is_lowest or self.search != "viterbi" or (self.exact and bool(self.nbest or self.lattice))
 
 
 BEST_ONLY = Request()
