@@ -18,6 +18,7 @@ void hs_segments_start(hs_segments *segments, const hs_scorer *scorer, const flo
     segments->scorer = scorer;
     segments->frames = frames;
     segments->frame_count = frame_count;
+    segments->heard_count = 0;
     segments->longest = is_segmental ? HS_MIN(scorer->longest_segment, frame_count) : 1;
     segments->starts_per_page = is_segmental ? 1 : HS_MIN(block_frames, frame_count);
 
@@ -50,22 +51,34 @@ static const float *score_page(hs_segments *segments, int32_t first, int32_t sta
     return room;
 }
 
-static void extend_bounds(hs_segments *segments, int32_t start, const float *scores, float *promises) {
+static hs_peak *peaks_from(const hs_segments *segments, int32_t start) {
+    return segments->peaks.items + start * segments->longest;
+}
+
+static void extend_bounds(hs_segments *segments, int32_t start, const float *scores) {
     const int32_t width = segments->output_count;
     double *bounds = segments->bounds.items + start;
-    for (int32_t output = 0; output < width; output++) promises[output] = -INFINITY;
+    hs_peak *peak = peaks_from(segments, start);
     for (int32_t duration = 1; duration <= durations_from(segments, start); duration++, scores += width) {
         if (!segments->kernels->are_sound(scores, width))
             hs_raise(segments->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
         float best = -INFINITY;
         for (int32_t output = 0; output < width; output++) best = HS_MAX(best, scores[output]);
-        segments->peaks.items[start * segments->longest + duration - 1] = best;
-        if (bounds[0] + best < HS_LOWEST_SCORE) continue;
         bounds[duration] = HS_MAX(bounds[duration], bounds[0] + best);
-        float rise = (float)(bounds[duration] - bounds[0]);
-        for (int32_t output = 0; output < width; output++)
-            promises[output] = HS_MAX(promises[output], scores[output] - rise);
+        bool is_reached = bounds[0] + best >= HS_LOWEST_SCORE;
+        *peak++ = (hs_peak){best, is_reached ? (float)(bounds[duration] - bounds[0]) : INFINITY};
     }
+    segments->heard_count = start + 1;
+}
+
+static void make_promises(hs_segments *segments, int32_t start, const float *scores, float *promises) {
+    const int32_t width = segments->output_count;
+    if (start >= segments->heard_count) extend_bounds(segments, start, scores);
+    const hs_peak *peaks = peaks_from(segments, start);
+    for (int32_t output = 0; output < width; output++) promises[output] = -INFINITY;
+    for (int32_t index = 0; index < durations_from(segments, start); index++, scores += width)
+        for (int32_t output = 0; output < width; output++)
+            promises[output] = HS_MAX(promises[output], scores[output] - peaks[index].rise);
 }
 
 hs_fan hs_segments_from(hs_segments *segments, int32_t start) {
@@ -79,12 +92,13 @@ hs_fan hs_segments_from(hs_segments *segments, int32_t start) {
         int32_t start_count = HS_MIN(per_page, segments->frame_count - first);
         const float *scores = score_page(segments, first, start_count, room);
         for (int32_t index = 0; index < start_count; index++)
-            extend_bounds(segments, first + index, scores + index * scores_size, promises + index * width);
+            make_promises(segments, first + index, scores + index * scores_size, promises + index * width);
         segments->page_in_slot.items[slot] = page;
     }
     const float *scores =
         segments->scorer ? room + (start - first) * scores_size : segments->frames + start * width;
-    return (hs_fan){scores, durations_from(segments, start), promises + (start - first) * width};
+    return (hs_fan){scores, peaks_from(segments, start), durations_from(segments, start),
+                    promises + (start - first) * width};
 }
 
 void hs_segments_bound_rests(hs_segments *segments) {
@@ -93,10 +107,10 @@ void hs_segments_bound_rests(hs_segments *segments) {
     double *rests = segments->rests.items;
     rests[segments->frame_count] = 0;
     for (int32_t start = segments->frame_count - 1; start >= 0; start--) {
-        const float *peaks = segments->peaks.items + start * segments->longest;
+        const hs_peak *peaks = peaks_from(segments, start);
         rests[start] = -INFINITY;
         for (int32_t duration = 1; duration <= durations_from(segments, start); duration++)
-            rests[start] = HS_MAX(rests[start], peaks[duration - 1] + rests[start + duration]);
+            rests[start] = HS_MAX(rests[start], peaks[duration - 1].best + rests[start + duration]);
     }
 }
 

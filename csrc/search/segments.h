@@ -6,6 +6,12 @@
 #include "base/vector.h"
 #include "search/outlook_kernels.h"
 
+/* Of the segments with one start and one end. */
+typedef struct {
+    float best;
+    float rise; /* of the bound between the two, when this start was first heard */
+} hs_peak;
+
 typedef struct {
     hs_escape *escape;
     const hs_outlook_kernels *kernels;
@@ -21,12 +27,14 @@ typedef struct {
     /* Least upper bounds, by frame: the best score of any string of symbols up to there, among the starts
      * heard so far, and from there to the end. */
     HS_VECTOR(double) bounds, rests;
-    hs_floats peaks; /* [start][duration - 1]: the best of the outputs */
+    HS_VECTOR(hs_peak) peaks; /* [start][duration - 1] */
+    int32_t heard_count;
 } hs_segments;
 
 /* The segments with one start. */
 typedef struct {
     const float *scores; /* [duration - 1][output] */
+    const hs_peak *peaks;
     int32_t count;
     const float *promises; /* by output: how near its best segment comes to the bound; at most 0 */
 } hs_fan;

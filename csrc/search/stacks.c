@@ -54,7 +54,6 @@ static void take_link(hs_stacks *stacks, int32_t marker, int32_t link_index, int
 static void take_segments(hs_stacks *stacks, int32_t marker, int32_t frame, hs_junction junction) {
     const hs_search *search = stacks->search;
     const hs_fan fan = hs_segments_from(&stacks->segments, frame);
-    const double *bounds = stacks->segments.bounds.items + frame;
     hs_stack *stack = &stacks->stacks.items[frame];
     for (int32_t index = junction.first_hmm; index < junction.end; index++) {
         const hs_link link = search->space.links.items[index];
@@ -65,7 +64,7 @@ static void take_segments(hs_stacks *stacks, int32_t marker, int32_t frame, hs_j
         const float *heard = fan.scores + link.first_output;
         for (int32_t duration = 1; duration <= fan.count; duration++) {
             double score = entering + heard[(size_t)(duration - 1) * (size_t)stacks->segments.output_count];
-            if (score - (bounds[duration] - bounds[0]) >= stack->front - search->beam)
+            if (score - fan.peaks[duration - 1].rise >= stack->front - search->beam)
                 take_link(stacks, marker, index, frame + duration, score);
         }
     }
