@@ -64,6 +64,24 @@ typedef struct {
 hs_status hs_gmm_scorer_init(const void *blob, size_t size, bool exact, hs_simd simd, hs_scorer *scorer,
                              hs_error *error);
 
+/* The same for the SVM or RVM in a blob; multiples of 32 frames are fastest. Unless `exact`, dot products are
+ * taken in 16-bit integers if the blob says that this leaves the scores as they are. */
+hs_status hs_kernel_scorer_init(const void *blob, size_t size, bool exact, hs_simd simd, hs_scorer *scorer,
+                                hs_error *error);
+
+enum { HS_MAX_KERNEL_SEGMENT = 1000, HS_MAX_SEGMENT_CONTEXT = 100 }; /* in frames */
+
+/* The same for an SVM or RVM that scores segments by their composite vectors. It scores 64 starts at once and
+ * keeps the latest 512, so starts are fastest in ascending order. */
+hs_status hs_kernel_segment_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer,
+                                        hs_error *error);
+
+/* Writes a row of `vectors` for each segment, whose end is exclusive: the means of three parts in proportion
+ * 3-4-3; unless `context` is 0, the means of that many frames before and after; and ln(duration). */
+hs_status hs_composite_vectors(const float *features, int32_t frame_count, int32_t feature_count,
+                               const int32_t *starts, const int32_t *ends, size_t segment_count,
+                               int32_t context, float *vectors, hs_error *error);
+
 /* ---- Front end ---- */
 
 /* Turns samples into features: feed, read what is ready, and at the end finish and read the rest. The

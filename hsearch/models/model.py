@@ -9,7 +9,8 @@ from hsearch.blob import Array
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.syntax import Level
-from hsearch.scorers.callbacks import PythonScorer, ScoreFunction
+from hsearch.scorers.callbacks import ScoreFunction
+from hsearch.scorers.estimators import Classifier, as_scorer, class_labels
 from hsearch.scorers.scorer import Scorer
 
 if TYPE_CHECKING:
@@ -27,9 +28,10 @@ class Rescorer(Protocol):
 class Model:
     """`labels` name the scorer's outputs, which are the symbols of the lowest level.
 
-    `scorer` is a Scorer, or any callable from frames × features to frames × outputs of log scores; with
-    none, the model decodes only score matrices. Without a `front_end` it takes no audio. Without `levels`,
-    the grammar spells out all of them. `ngram` is the file that the grammar `dictation` stands for.
+    `scorer` is a Scorer, any callable from frames × features to frames × outputs of log scores, or a fitted
+    scikit-learn classifier, whose classes are the default labels; with none, the model decodes only score
+    matrices. Without a `front_end` it takes no audio. Without `levels`, the grammar spells out all of them.
+    `ngram` is the file that the grammar `dictation` stands for.
     """
 
     is_speaker_adaptive = False
@@ -39,7 +41,7 @@ class Model:
 
     def __init__(
         self,
-        scorer: Scorer | ScoreFunction | None = None,
+        scorer: Scorer | ScoreFunction | Classifier | None = None,
         labels: Iterable[str] = (),
         *,
         front_end: FrontEnd | None = None,
@@ -47,9 +49,9 @@ class Model:
         levels: Iterable[Level] = (),
         ngram: Path | None = None,
     ) -> None:
-        self.labels = _checked(labels)
-        if scorer is not None and not isinstance(scorer, Scorer):
-            scorer = PythonScorer(scorer, len(self.labels))
+        self.labels = _checked(list(labels) or class_labels(scorer))
+        if scorer is not None:
+            scorer = as_scorer(scorer, len(self.labels))
         if scorer is not None and scorer.output_count != len(self.labels):
             raise ModelError(
                 f"the scorer has {scorer.output_count} outputs, but there are {len(self.labels)} labels"

@@ -64,13 +64,13 @@ class KernelMachine:
     scale: Array | None = None  # [dimension]
 
     def __post_init__(self) -> None:
-        self.vectors = _checked("vectors", self.vectors, None, None)
-        self.biases = _checked("biases", self.biases, None)
-        self.weights = _checked("weights", self.weights, len(self.vectors), self.class_count)
+        self.vectors = checked_array("vectors", self.vectors, None, None)
+        self.biases = checked_array("biases", self.biases, None)
+        self.weights = checked_array("weights", self.weights, len(self.vectors), self.class_count)
         if self.shift is not None:
-            self.shift = _checked("shift", self.shift, self.dimension_count)
+            self.shift = checked_array("shift", self.shift, self.dimension_count)
         if self.scale is not None:
-            self.scale = _checked("scale", self.scale, self.dimension_count)
+            self.scale = checked_array("scale", self.scale, self.dimension_count)
         if not (self.dimension_count and self.class_count):
             raise ModelError("a kernel machine needs at least one dimension and one class")
 
@@ -111,7 +111,7 @@ class KernelMachine:
             if name not in arrays:
                 raise ModelError(f"the kernel machine lacks the array '{name}'")
         parameters = arrays["kernel_parameters"]
-        _checked("kernel_parameters", parameters, 3)
+        checked_array("kernel_parameters", parameters, 3)
         gamma, degree, coef0 = parameters.tolist()
         kernel = Kernel(
             cast(Kind, str(arrays["kernel"])), gamma, degree if degree % 1 else int(degree), coef0
@@ -120,8 +120,8 @@ class KernelMachine:
         return cls(kernel, vectors, weights, biases, arrays.get("shift"), arrays.get("scale"))
 
 
-def _checked(name: str, values: ArrayLike, *shape: int | None) -> NDArray[np.float32]:
-    """`shape` has None for any size."""
+def checked_array(name: str, values: ArrayLike, *shape: int | None) -> NDArray[np.float32]:
+    """As finite floats. `shape` has None for any size."""
     array = np.asarray(values)
     sizes_fit = all(wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=False))
     if array.ndim != len(shape) or not sizes_fit:
