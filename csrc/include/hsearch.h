@@ -329,7 +329,7 @@ hs_status hs_mixtures_accumulate(hs_mixtures *mixtures, const float *features, i
  * three arrays, and returns the number of changes. Function 0 is the bias: it keeps its variance and is not
  * counted. */
 int32_t hs_relevance_improve(double *sparsities, double *qualities, double *variances, int32_t count,
-                             int32_t max_changes, int32_t max_used, double tolerance);
+                             int32_t max_changes, int32_t max_used, double max_variance, double tolerance);
 
 #ifdef __cplusplus
 }

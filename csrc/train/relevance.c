@@ -18,12 +18,13 @@ static double contribution(double variance, double sparsity, double quality) {
     return (quality * quality * variance / (1 + signal) - log1p(signal)) / 2;
 }
 
-static proposal propose(double variance, double sparsity, double quality) {
+static proposal propose(double variance, double sparsity, double quality, double max_variance) {
     double unexplained = 1 - variance * sparsity;
     if (!(sparsity > 0 && unexplained > 0)) return (proposal){0, variance};
     sparsity /= unexplained; /* now as if the function were out of the model */
     quality /= unexplained;
     double best = fmin(fmax(quality * quality / sparsity - 1, 0), GREATEST_SIGNAL) / sparsity;
+    best = fmin(best, max_variance);
     if (best == 0 && variance == 0) return (proposal){0, 0};
     return (proposal){contribution(best, sparsity, quality) - contribution(variance, sparsity, quality),
                       best};
@@ -45,7 +46,7 @@ static void change_variance(double *sparsities, double *qualities, int32_t count
 }
 
 int32_t hs_relevance_improve(double *sparsities, double *qualities, double *variances, int32_t count,
-                             int32_t max_changes, int32_t max_used, double tolerance) {
+                             int32_t max_changes, int32_t max_used, double max_variance, double tolerance) {
     int32_t used = 0, changes = 0;
     for (int32_t function = 1; function < count; function++) used += variances[function] > 0;
     for (; changes < max_changes; changes++) {
@@ -55,7 +56,7 @@ int32_t hs_relevance_improve(double *sparsities, double *qualities, double *vari
             bool in_use = variances[function] > 0;
             if (!in_use && used >= max_used) continue;
             proposal offer = propose(variances[function], sparsities[(size_t)function * count + function],
-                                     qualities[function]);
+                                     qualities[function], max_variance);
             if (in_use && offer.variance == 0)
                 offer.gain += tolerance; /* a useless function goes, however little that gains */
             if (offer.gain > best.gain) best = offer, chosen = function;

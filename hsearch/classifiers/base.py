@@ -16,10 +16,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from hsearch.blob import Array
+from hsearch.scorers.kernel import KernelScorer
 from hsearch.scorers.kernel_machine import KINDS, Kernel, KernelMachine, Kind
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")
+
+_GREATEST_KERNEL = 1e15
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,17 @@ def joined(kernel: Kernel, inputs: Array, expansions: Sequence[Expansion]) -> Ke
 
 
 def decisions(machine: KernelMachine, inputs: Array) -> Array:
-    return np.concatenate(
-        [machine.decision(block) for block in np.array_split(inputs, len(inputs) // 512 + 1)]
-    )
+    return KernelScorer(machine, "none")(inputs, exact=True)
+
+
+def _check_range(kernel: Kernel, inputs: Array) -> None:
+    """Training squares kernel values in single precision. The longest row with itself gives the largest."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        longest = inputs[[np.einsum("ij,ij->i", inputs, inputs).argmax()]]
+        if not abs(kernel.matrix(longest, longest)) < _GREATEST_KERNEL:
+            raise ValueError(
+                "the kernel overflows on this data: standardize it, or lower gamma or the degree"
+            )
 
 
 class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -89,6 +100,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         spread = float(inputs.var(dtype=np.float64)) * inputs.shape[1] or 1
         gamma = 1 / spread if isinstance(self.gamma, str) else self.gamma
         kernel = Kernel(self.kernel, gamma, self.degree, self.coef0)
+        _check_range(kernel, inputs)
 
         # With two classes, the first is the second with its sign turned.
         binary = len(self.classes_) == 2

@@ -10,9 +10,10 @@ one function, given the rest, has a closed form (Tipping and Faul's fast method)
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from hsearch.blob import Array
 from hsearch.classifiers.logistic import Mode, find_mode
@@ -23,7 +24,14 @@ _SHORT_LIST = 48
 _FIRST_CHANGES = 4
 _MOST_CHANGES = 256
 _MOST_ROUNDS = 200
-_LEAST_CURVATURE = 1e-5  # of the largest; a row that is classified more surely has no say in the short list
+_RATING_ROWS = 1000
+_ROUNDING, _TINY = 1e-6, 1e-20  # of single precision
+
+
+class Limits(NamedTuple):
+    max_chosen: int
+    max_variance: float
+    tolerance: float  # the least gain in log evidence that is worth a change
 
 
 @dataclass(frozen=True)
@@ -45,10 +53,8 @@ class _Model:
     mode: Mode
 
 
-def maximize_evidence(
-    basis: Array, positive: Array, offsets: Array, max_chosen: int, tolerance: float
-) -> SparseFit:
-    """`basis` is [candidate][row], and `offsets` are added to the rows' log odds."""
+def maximize_evidence(basis: Array, positive: Array, offsets: Array, limits: Limits) -> SparseFit:
+    """`basis` is [row][candidate], and `offsets` are added to the rows' log odds."""
     design, variances = np.ones((1, len(positive))), np.array([_BIAS_VARIANCE])
     model = _Model(
         np.zeros(0, int),
@@ -59,9 +65,9 @@ def maximize_evidence(
     log_evidences = [model.mode.log_evidence]
     allowed = _FIRST_CHANGES
     for _ in range(_MOST_ROUNDS):
-        short_list = _ShortList(model, basis, max_chosen - len(model.chosen))
+        short_list = _ShortList(model, basis, limits.max_chosen - len(model.chosen))
         while allowed:
-            changes, variances, weights = short_list.improve(allowed, max_chosen, tolerance)
+            changes, variances, weights = short_list.improve(allowed, limits)
             if changes:
                 kept = np.flatnonzero(variances)
                 design = short_list.design[kept]
@@ -84,13 +90,13 @@ class _ShortList:
     def __init__(self, model: _Model, basis: Array, room: int) -> None:
         mode = model.mode
         whitener = np.tril(dtrtri(mode.factor, lower=True)[0])
-        newcomers = _promising(model, basis, whitener)[: _SHORT_LIST if room else 0]
+        newcomers = _promising(model, basis)[: _SHORT_LIST if room else 0]
         self.candidates = np.concatenate([model.chosen, newcomers])
-        self.design = np.concatenate([model.design, basis[newcomers]])
+        self.design = np.concatenate([model.design, basis[:, newcomers].T])
         self._variances = np.concatenate([model.variances, np.zeros(len(newcomers))])
         used = len(model.variances)
-        scaled = self.design * np.sqrt(mode.curvatures)
-        gram = scaled @ scaled.T
+        columns = self.design @ (self.design[used:] * mode.curvatures).T
+        gram = np.block([[mode.hessian, columns[:used]], [columns.T]])
         explained = whitener @ gram[:used]
         self._sparsities = gram - explained.T @ explained
         self._qualities = self.design @ mode.residuals
@@ -99,7 +105,7 @@ class _ShortList:
         self._sparsities[:, :used] = self._sparsities[:used].T
         self._qualities[:used] = mode.weights / model.variances
 
-    def improve(self, allowed: int, max_chosen: int, tolerance: float) -> tuple[int, Array, Array]:
+    def improve(self, allowed: int, limits: Limits) -> tuple[int, Array, Array]:
         """How many changes were made, the new variances, and the regression's weights."""
         arrays = _, qualities, variances = (
             self._sparsities.copy(),
@@ -107,18 +113,21 @@ class _ShortList:
             self._variances.copy(),
         )
         buffers = (ffi.from_buffer("double[]", array) for array in arrays)
-        changes = lib.hs_relevance_improve(*buffers, len(variances), allowed, max_chosen, tolerance)
+        changes = lib.hs_relevance_improve(*buffers, len(variances), allowed, *limits)
         return changes, variances, variances * qualities
 
 
-def _promising(model: _Model, basis: Array, whitener: Array) -> Array:
-    """The candidates that would raise the evidence, best first."""
-    mode = model.mode
-    curvatures = mode.curvatures.astype(np.float32)
-    curvatures[curvatures < _LEAST_CURVATURE * curvatures.max()] = 0
-    explained = basis @ ((whitener @ model.design) * curvatures).astype(np.float32).T
-    whole = np.einsum("ij,ij,j->i", basis, basis, curvatures)
-    sparsities = np.maximum(whole - np.einsum("ij,ij->i", explained, explained), 1e-6 * whole + 1e-20)
-    ratios = (basis @ mode.residuals.astype(np.float32)) ** 2 / sparsities
-    ratios[model.chosen] = 0
-    return np.argsort(-ratios, kind="stable")[: np.count_nonzero(ratios > 1)]
+def _promising(model: _Model, basis: Array) -> Array:
+    """The candidates, best first. Their sparsities are estimated from rows drawn by curvature."""
+    curvatures = model.mode.curvatures
+    share = curvatures.sum() / _RATING_ROWS
+    rows = np.flatnonzero(np.diff(np.floor(curvatures.cumsum() / share), prepend=0))
+    roots = np.sqrt(np.maximum(curvatures[rows], share))
+    design, scaled = model.design[:, rows] * roots, basis[rows] * roots[:, None].astype(np.float32)
+    factor = dpotrf(design @ design.T + np.diag(1 / model.variances), lower=True)[0]
+    explained = (dtrtri(factor, lower=True)[0] @ design).astype(np.float32) @ scaled
+    whole = np.einsum("ij,ij->j", scaled, scaled)
+    sparsities = np.maximum(whole - np.einsum("ij,ij->j", explained, explained), _ROUNDING * whole + _TINY)
+    ratios = (model.mode.residuals.astype(np.float32) @ basis) ** 2 / sparsities
+    ranked = np.argsort(-ratios, kind="stable")
+    return ranked[~np.isin(ranked, model.chosen)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.classifiers.base import COUNT, POSITIVE, Expansion, KernelClassifier, joined
-from hsearch.classifiers.evidence import maximize_evidence
+from hsearch.classifiers.evidence import Limits, maximize_evidence
 from hsearch.classifiers.sampling import Sample, Sampler
 from hsearch.scorers.kernel_machine import Kernel, KernelMachine, Kind
 
@@ -23,6 +23,7 @@ class RelevanceVectorClassifier(KernelClassifier):
         **KernelClassifier._parameter_constraints,
         "max_candidates": [COUNT],
         "max_vectors": [COUNT],
+        "max_variance": [POSITIVE, None],
         "tol": [POSITIVE],
     }
 
@@ -38,6 +39,7 @@ class RelevanceVectorClassifier(KernelClassifier):
         max_negatives: int | None = 4000,
         max_candidates: int = 1000,
         max_vectors: int = 300,
+        max_variance: float | None = None,
         tol: float = 0.05,
         random_state: Any = 0,
     ) -> None:
@@ -50,6 +52,7 @@ class RelevanceVectorClassifier(KernelClassifier):
         self.max_negatives = max_negatives
         self.max_candidates = max_candidates
         self.max_vectors = max_vectors
+        self.max_variance = max_variance
         self.tol = tol
         self.random_state = random_state
 
@@ -57,12 +60,13 @@ class RelevanceVectorClassifier(KernelClassifier):
         self, kernel: Kernel, inputs: Array, labels: Array, trained: range, groups: Array | None
     ) -> KernelMachine:
         sampler = Sampler(inputs, labels, self.max_per_class, self.max_negatives)
+        limits = Limits(self.max_vectors, self.max_variance or np.inf, self.tol)
         expansions, self.log_evidences_ = [], []
         for label in trained:
             sample = sampler.draw(label)
             candidates = self._candidates(sample)
-            basis = kernel.matrix(inputs[candidates], inputs[sample.rows])
-            fit = maximize_evidence(basis, sample.positive, sample.offsets, self.max_vectors, self.tol)
+            basis = kernel.matrix(inputs[sample.rows], inputs[candidates])
+            fit = maximize_evidence(basis, sample.positive, sample.offsets, limits)
             expansions.append(Expansion(candidates[fit.chosen], fit.weights, fit.bias))
             self.log_evidences_.append(fit.log_evidences)
         return joined(kernel, inputs, expansions)

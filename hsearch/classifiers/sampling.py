@@ -48,7 +48,9 @@ class Sampler:
         hardness = np.exp(self._guide.log_posteriors(label, rows).clip(-60) / 2, dtype=np.float64)
         chances = _chances(hardness, ~positive, self._max_negatives)
         kept_share = 1 if balanced else self._kept_shares[label]
-        drawn = np.flatnonzero(lots < np.where(positive, kept_share, chances))
+        margins = lots - np.where(positive, kept_share, chances)
+        margins[np.where(positive, np.inf, margins).argmin()] = -1  # one negative at the least
+        drawn = np.flatnonzero(margins < 0)
         offsets = np.log(kept_share / chances[drawn])
         return Sample(self.balanced[drawn] if balanced else drawn, positive[drawn], offsets, hardness[drawn])
 
