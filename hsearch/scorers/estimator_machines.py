@@ -27,6 +27,8 @@ def linked_machine(fitted: Any) -> LinkedMachine:
             return _from_pipeline(fitted)
         case "GridSearchCV" | "RandomizedSearchCV":
             return linked_machine(fitted.best_estimator_)
+        case "CalibratedClassifierCV":
+            return _from_calibrated(fitted)
         case "OneVsRestClassifier" if not fitted.multilabel_:
             link: Link = "normalized" if hasattr(fitted, "predict_proba") else "none"
             return _for_each_class(_merged(list(map(_binary_machine, fitted.estimators_))), link)
@@ -120,6 +122,25 @@ def _merged(machines: list[KernelMachine]) -> KernelMachine:
     np.add.at(weights, (places, classes), np.concatenate([machine.weights[:, 0] for machine in machines]))
     biases = np.concatenate([machine.biases for machine in machines])
     return KernelMachine(machines[0].kernel, stacked[firsts], weights, biases)
+
+
+def _from_calibrated(fitted: Any) -> LinkedMachine:
+    machine, link, slopes, intercepts = calibrated_machine(fitted)
+    if link != "none":
+        raise NoKernelMachineError("the kernel scorer can calibrate only one decision for each class")
+    return _rescaled(machine, slopes, intercepts), "normalized"
+
+
+def calibrated_machine(fitted: Any) -> tuple[KernelMachine, Link, Array, Array]:
+    """What a `CalibratedClassifierCV` calibrates, and the slopes and intercepts that make logits of its scores."""
+    if _kind(fitted) != "CalibratedClassifierCV" or fitted.method != "sigmoid":
+        raise NoKernelMachineError("the kernel scorer takes only sigmoid calibration")
+    member, *others = fitted.calibrated_classifiers_
+    machine, link = linked_machine(member.estimator)
+    if others or link not in ("none", "votes"):
+        raise NoKernelMachineError("the kernel scorer takes one calibrated classifier, without probabilities")
+    slopes, intercepts = -np.array([(sigmoid.a_, sigmoid.b_) for sigmoid in member.calibrators]).T
+    return machine, link, slopes, intercepts * [-1, 1] if len(slopes) == 1 else intercepts
 
 
 def _from_pipeline(pipeline: Any) -> LinkedMachine:

@@ -1,5 +1,6 @@
 """Makes a scorer of whatever a model is given: a scorer, a function, or a fitted scikit-learn classifier."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
@@ -23,13 +24,16 @@ def as_scorer(candidate: Any, label_count: int) -> Scorer:
     if not _is_estimator(candidate):
         return PythonScorer(candidate, label_count)
 
-    from hsearch.scorers.estimator_machines import NoKernelMachineError
+    from hsearch.scorers.estimator_machines import NoKernelMachineError, calibrated_machine
     from hsearch.scorers.kernel import KernelScorer
 
-    try:
+    with suppress(NoKernelMachineError):
         return KernelScorer.from_estimator(candidate)
-    except NoKernelMachineError:
-        return _python_scorer(candidate)
+    with suppress(NoKernelMachineError):  # calibrated votes: the kernels in C, the sigmoids in NumPy
+        machine, link, slopes, intercepts = calibrated_machine(candidate)
+        function = partial(_calibrated_scores, KernelScorer(machine, link), slopes, intercepts)
+        return PythonScorer(function, len(slopes), machine.dimension_count)
+    return _python_scorer(candidate)
 
 
 def class_labels(candidate: Any) -> list[str]:
@@ -47,6 +51,11 @@ def _is_estimator(candidate: object) -> bool:
     return not callable(candidate) and any(
         hasattr(candidate, name) for name in ("fit", "classes_", "machine_")
     )
+
+
+def _calibrated_scores(scorer: Scorer, slopes: Array, intercepts: Array, frames: Array) -> Array:
+    log_sigmoids = -np.logaddexp(0, -(scorer(frames) * slopes + intercepts))
+    return np.asarray(log_sigmoids - np.logaddexp.reduce(log_sigmoids, axis=1, keepdims=True))
 
 
 def _python_scorer(fitted: Any) -> PythonScorer:

@@ -71,14 +71,15 @@ class KernelScorer(Scorer):
         """Large weights that cancel magnify rounding, so try it on some of the machine's own vectors."""
         machine = self.machine
         if machine.kernel.kind == "linear" or not len(machine.vectors):
-            return False
+            return False  # there is nothing to gain
+        if self.link == "votes":
+            return False  # any error may turn a close vote
         probes = machine.vectors[:: math.ceil(len(machine.vectors) / _PROBE_COUNT)]
         if machine.scale is not None:
             probes = probes / np.where(machine.scale == 0, 1, machine.scale)
         if machine.shift is not None:
             probes = probes + machine.shift
-        is_close = np.isclose(self(probes), self(probes, exact=True), rtol=0, atol=_INTEGER_TOLERANCE)
-        return bool(is_close.mean() > 0.99)  # a vote may turn on any error, however small
+        return np.allclose(self(probes), self(probes, exact=True), rtol=0, atol=_INTEGER_TOLERANCE)
 
 
 class SegmentKernelScorer(Scorer):

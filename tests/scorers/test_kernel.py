@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hsearch import Decoder, Grammar, Model
 from hsearch.blob import pack, unpack
 from hsearch.errors import InputError, ModelError
 from hsearch.native import ffi
@@ -203,3 +204,12 @@ def test_starts_in_any_order_and_a_new_utterance_in_the_same_memory(simd):
             )
             np.testing.assert_array_equal(rows, wanted[start, :4])
         frames *= -1
+
+
+def test_segments_decode():
+    prototypes = [[0, 1, 2, np.log(6)], [2, 1, 0, np.log(6)]]
+    machine = KernelMachine(Kernel("rbf", 1), prototypes, 10 * np.eye(2), np.full(2, -8))
+    model = Model(SegmentKernelScorer(machine, 9, "sigmoid"), ["rise", "fall"])
+    decoder = Decoder(Grammar.parse("start = (rise | fall)+; level word;"), model)
+    rise = [0, 0, 1, 1, 2, 2]
+    assert decoder.decode_features(np.c_[(rise + rise + rise[::-1]) * 5]).text.split() == ["rise", "rise", "fall"] * 5
