@@ -47,7 +47,9 @@ def _frame_row(one_against_all: bool, kind: str, dimension_count: int, point_cou
     centres = rng.normal(scale=4 / dimension_count**0.5, size=(CLASS_COUNT, dimension_count))
     points = centres[classes] + rng.normal(size=(len(classes), dimension_count))
     svc = SVC(kernel=kind, coef0=1)
-    fitted = (OneVsRestClassifier(svc) if one_against_all else svc).fit(points[:point_count], classes[:point_count])
+    fitted = (OneVsRestClassifier(svc) if one_against_all else svc).fit(
+        points[:point_count], classes[:point_count]
+    )
     scorer, frames = KernelScorer.from_estimator(fitted), points[point_count:]
 
     sample = frames[:PEER_FRAME_COUNT]
@@ -71,7 +73,10 @@ def _segment_row(vector_count: int, classes_a_vector: int, longest: int, context
     rng = np.random.default_rng(0)
     dimension_count = (5 if context else 3) * FEATURE_COUNT + 1
     serves = rng.permuted(np.tile(np.arange(CLASS_COUNT) < classes_a_vector, (vector_count, 1)), axis=1)
-    vectors, weights = rng.normal(size=(vector_count, dimension_count)), serves * rng.normal(size=serves.shape)
+    vectors, weights = (
+        rng.normal(size=(vector_count, dimension_count)),
+        serves * rng.normal(size=serves.shape),
+    )
     machine = KernelMachine(Kernel("rbf", 1 / dimension_count), vectors, weights, np.zeros(CLASS_COUNT))
     scorer = SegmentKernelScorer(machine, longest, context=context)
     microseconds = _microseconds_a_frame(scorer.score_all, rng.normal(size=(512, FEATURE_COUNT)))

@@ -132,7 +132,7 @@ def _from_calibrated(fitted: Any) -> LinkedMachine:
 
 
 def calibrated_machine(fitted: Any) -> tuple[KernelMachine, Link, Array, Array]:
-    """What a `CalibratedClassifierCV` calibrates, and the slopes and intercepts that make logits of its scores."""
+    """The machine in a `CalibratedClassifierCV`, and the slopes and intercepts from its scores to logits."""
     if _kind(fitted) != "CalibratedClassifierCV" or fitted.method != "sigmoid":
         raise NoKernelMachineError("the kernel scorer takes only sigmoid calibration")
     member, *others = fitted.calibrated_classifiers_

@@ -212,4 +212,7 @@ def test_segments_decode():
     model = Model(SegmentKernelScorer(machine, 9, "sigmoid"), ["rise", "fall"])
     decoder = Decoder(Grammar.parse("start = (rise | fall)+; level word;"), model)
     rise = [0, 0, 1, 1, 2, 2]
-    assert decoder.decode_features(np.c_[(rise + rise + rise[::-1]) * 5]).text.split() == ["rise", "rise", "fall"] * 5
+    assert (
+        decoder.decode_features(np.c_[(rise + rise + rise[::-1]) * 5]).text.split()
+        == ["rise", "rise", "fall"] * 5
+    )

@@ -25,6 +25,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
+from hsearch.classifiers import RelevanceVectorClassifier, SupportVectorClassifier
+
 pytestmark = pytest.mark.filterwarnings("ignore:The `probability` parameter:FutureWarning")
 
 IN_C = {
@@ -41,7 +43,9 @@ IN_C = {
     "pipeline": make_pipeline(StandardScaler(), SVC()),
     "two scalers": make_pipeline(StandardScaler(with_std=False), StandardScaler(with_mean=False), SVC()),
     "grid search": GridSearchCV(SVC(), {"C": [1, 3]}, cv=2),
-    "calibrated pipeline": CalibratedClassifierCV(make_pipeline(StandardScaler(), LinearSVC()), ensemble=False),
+    "calibrated pipeline": CalibratedClassifierCV(
+        make_pipeline(StandardScaler(), LinearSVC()), ensemble=False
+    ),
     "calibrated one against all": CalibratedClassifierCV(OneVsRestClassifier(SVC()), cv=2, ensemble=False),
 }
 IN_PYTHON = {
@@ -104,7 +108,7 @@ def test_a_calibrated_svc_has_its_kernels_evaluated_in_c(class_count, monkeypatc
 
 
 @pytest.mark.parametrize("class_count", [2, 5])
-@pytest.mark.parametrize("classifier", [SVM, RVM])
+@pytest.mark.parametrize("classifier", [SupportVectorClassifier, RelevanceVectorClassifier])
 def test_our_own_classifiers(classifier, class_count):
     points, classes, others = clusters(class_count)
     fitted = classifier().fit(points, classes)
@@ -113,7 +117,9 @@ def test_our_own_classifiers(classifier, class_count):
 
 def test_a_classifier_decodes():
     points, classes, _ = clusters(2)
-    grammar = hsearch.Grammar.parse("start = (up | down)+; level word { up = a{5}; down = b{5}; } level state;")
+    grammar = hsearch.Grammar.parse(
+        "start = (up | down)+; level word { up = a{5}; down = b{5}; } level state;"
+    )
     frames = np.concatenate([points[classes == "b"][:5], points[classes == "a"][:10]])
     decoder = hsearch.Decoder(grammar, hsearch.Model(scorer=SVC().fit(points, classes)))
     assert decoder.decode_features(frames).text == "down up up"
