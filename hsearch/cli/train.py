@@ -86,11 +86,12 @@ def run(arguments: argparse.Namespace) -> int:
     from hsearch.train.plot import check_plot, plot
 
     def report(iteration: Iteration) -> None:
-        stage, states, gaussians, likelihood = iteration
+        stage, states, size, likelihood = iteration
+        unit, measure = ("vectors", "posterior") if iteration.is_classifier else ("Gaussians", "likelihood")
         bar.set_description(stage, refresh=False)
         bar.update()
-        sizes = f"{states:>5} states {gaussians:>6} Gaussians"
-        bar.write(f"{stage:<12} {sizes}  log likelihood {likelihood:.3f} a frame", file=sys.stderr)
+        sizes = f"{states:>5} states {size:>6} {unit:<9}"
+        bar.write(f"{stage:<12} {sizes}  log {measure} {likelihood:.3f} a frame", file=sys.stderr)
 
     if arguments.plot:
         check_plot(arguments.plot)

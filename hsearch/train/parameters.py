@@ -17,12 +17,19 @@ _MIXTURES = ("gaussians", "first_pass")
 
 
 class Iteration(NamedTuple):
-    """The likelihood is the log for a frame, under the Gaussians that the iteration began with."""
+    """The likelihood is the log for a frame, under the Gaussians that the iteration began with.
+
+    A round of a classifier has its vectors in place of the Gaussians, and the log posterior that it reached.
+    """
 
     stage: str
     states: int
     gaussians: int
     likelihood: float
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.stage == "classifier"
 
 
 @dataclass(eq=False)

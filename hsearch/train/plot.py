@@ -21,7 +21,8 @@ def plot(history: list[Iteration], path: Path) -> None:
 
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
-    for stage, group in groupby(enumerate(history, 1), lambda pair: pair[1].stage):
+    of_gaussians = (iteration for iteration in history if not iteration.is_classifier)
+    for stage, group in groupby(enumerate(of_gaussians, 1), lambda pair: pair[1].stage):
         numbers, iterations = zip(*group, strict=True)
         label = f"{stage}: {iterations[-1].states} states, {iterations[-1].gaussians} Gaussians"
         axes.plot(numbers, [iteration.likelihood for iteration in iterations], marker="o", label=label)

@@ -37,10 +37,7 @@ def stages_of(recipe: str) -> list[Stage]:
     if recipe not in KERNEL_RECIPES:
         names = [*RECIPES, *KERNEL_RECIPES]
         raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, names, ', '.join(names))}")
-    try:
-        import_module("sklearn")
-    except ImportError:
-        raise HsearchError(f"the recipe {recipe} needs scikit-learn: pip install 'hsearch[svm]'") from None
+    import_module("hsearch.classifiers")  # to report a missing scikit-learn now, and not after the Gaussians
     use, kind = KERNEL_RECIPES[recipe]
     return list(import_module(f"hsearch.train.{use}").stages(kind))
 

@@ -240,6 +240,13 @@ class Trainer:
         own = self.parameters
         own.settings, own.holding_out = self.tuned(self.mixture_model(), own.settings), False
 
+    def record(self, size: int, likelihood: float) -> None:
+        """Add an iteration to the history, and report it."""
+        own = self.parameters
+        own.history.append(Iteration(self.stage, len(own.labels), size, round(likelihood, 4)))
+        if self._report:
+            self._report(own.history[-1])
+
     def mixture_model(self) -> TrainedModel:
         """The Gaussians as they stand, without any classifier."""
         return build_model(self.design, self.parameters, self._front_end(), self.work)
@@ -292,7 +299,6 @@ class Trainer:
 
     def _maximize(self, sums: Sums) -> float:
         own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count
-        own.history.append(Iteration(self.stage, len(own.labels), len(old.weights), round(likelihood, 4)))
         own.occupancies = np.add.reduceat(sums.gaussians.counts, old.starts)
         own.gaussians = maximization.reestimated(
             old, sums.gaussians, own.variance_floor, self.options.smoothing
@@ -300,6 +306,5 @@ class Trainer:
         own.skipped = self.data.skipped
         states = list(map(self._state_of().__getitem__, own.labels))
         own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
-        if self._report:
-            self._report(own.history[-1])
+        self.record(len(old.weights), likelihood)
         return likelihood

@@ -1,0 +1,129 @@
+"""The recipes svm and rvm: a kernel classifier of frames, trained by turns of alignment and fitting."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import InputError
+from hsearch.models.folder import Classifier
+from hsearch.scorers.kernel_machine import KernelMachine
+from hsearch.train.aligner import Aligner, Search
+from hsearch.train.corpus import Example
+from hsearch.train.options import Options
+from hsearch.train.stages import Stage, bootstrap, flat, mixtures, tied
+from hsearch.train.trainer import Trainer
+
+if TYPE_CHECKING:
+    from hsearch.classifiers import KernelClassifier
+
+_SPLICE, _WIDTH = 4, 40
+_PERTURBATIONS = [0.9, 0.95, 1.05, 1.1]
+_ROUNDS = 2
+_SAMPLES = {"svm": 3000, "rvm": 1500}
+_EARLY_SHARE = 0.25  # of those, in the rounds that serve only to align and to tune
+_LINKS = {"svm": "softmax", "rvm": "normalized"}
+# Posteriors are flatter than Gaussians' likelihoods. With this gain, the same scales and beams suit both.
+_GAINS = {"svm": 2.0, "rvm": 2.5}
+_SHARPNESS = 0.45  # gamma times the frames' total variance
+_FRAMES_CHECKED = 2000
+_UNHEARD = -20.0  # the log odds of a state that has no frames
+
+States = dict[str, Array]  # of each frame, by the utterance's name
+
+
+def stages(kind: str) -> list[Stage]:
+    def classifier(trainer: Trainer) -> None:
+        _train(trainer, kind)
+
+    return [flat, bootstrap, tied, lda, mixtures, classifier]
+
+
+def lda(trainer: Trainer) -> None:
+    """A kernel weighs all directions alike, so it gets only those that tell states apart."""
+    splice = _SPLICE if trainer.options.splice is None else trainer.options.splice
+    alignment = trainer.align(trainer.options.context)
+    trainer.estimate_lda(alignment, splice, _WIDTH)
+    trainer.tie(alignment, replace(trainer.options.tying, states=len(trainer.parameters.labels)))
+    trainer.reestimate()
+
+
+def _train(trainer: Trainer, kind: str) -> None:
+    """The held-out speakers tune the settings before the last round, and then join it."""
+    own, rounds = trainer.parameters, trainer.options.iterations or _ROUNDS
+    samples = trainer.options.samples or _SAMPLES[kind]
+    trainer.perturb(_PERTURBATIONS)
+    for number in range(1, rounds + 1):
+        share = 1 if number == rounds else _EARLY_SHARE
+        own.classifier = _fit(trainer, kind, *_sample(trainer, _align(trainer), share * samples))
+        if number == max(rounds - 1, 1):
+            own.settings, own.holding_out = trainer.tuned(trainer.model(), own.settings), False
+
+
+def _examples(trainer: Trainer) -> Iterator[Example]:
+    return (own for own in trainer.examples() if not (own.held_out and trainer.parameters.holding_out))
+
+
+def _align(trainer: Trainer) -> States:
+    """By the latest classifier, and at first by the Gaussians."""
+    scorer, aligner, states = trainer.model().scorer, Aligner(), {}
+    assert scorer
+    for example in (own for own in _examples(trainer) if not own.is_copy):
+        name = example.utterance.name
+        _, path = aligner.align(
+            trainer.data.graphs[name], scorer(example.features), None, Search(viterbi=True)
+        )
+        if len(path):
+            states[name] = path["output"][np.argsort(path["frame"])]
+    return states
+
+
+def _sample(trainer: Trainer, states: States, most: float) -> tuple[Array, Array]:
+    """About `most` frames of each common state, and all of the others. A copy has its original's states."""
+    counts = np.bincount(np.concatenate(list(states.values()))) * (1 + len(_PERTURBATIONS))
+    random = np.random.default_rng([trainer.options.seed, len(trainer.parameters.history)])
+    frames, labels = [], []
+    for example in _examples(trainer):
+        if (own := states.get(example.utterance.name)) is not None:
+            drawn = random.random(len(own)) * counts[own] < most
+            frames.append(example.features[drawn])
+            labels.append(own[drawn])
+    return np.concatenate(frames), np.concatenate(labels)
+
+
+def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifier:
+    from sklearn.metrics import log_loss
+
+    if len(np.unique(labels)) < 2:
+        raise InputError("a classifier needs frames of two states or more; give more speech or more samples")
+    fitted = _estimator(kind, trainer.options, frames).fit(frames, labels)
+    checked = slice(None, None, len(labels) // _FRAMES_CHECKED + 1)
+    loss = log_loss(labels[checked], fitted.predict_proba(frames[checked]), labels=fitted.classes_)
+    trainer.record(len(fitted.machine_.vectors), -loss)
+    machine, heard, count = fitted.machine_, fitted.classes_, len(trainer.parameters.labels)
+    weights, biases = np.zeros((len(machine.vectors), count), np.float32), np.full(count, _UNHEARD)
+    weights[:, heard], biases[heard] = machine.weights, machine.biases
+    log_priors = np.log(np.bincount(labels, minlength=count).clip(1) / len(labels))
+    arrays = KernelMachine(machine.kernel, machine.vectors, weights, biases).arrays()
+    return Classifier(
+        "frames", {"link": _LINKS[kind], "gain": _GAINS[kind]}, arrays | {"log_priors": log_priors}
+    )
+
+
+def _estimator(kind: str, options: Options, frames: Array) -> "KernelClassifier":
+    from hsearch.classifiers import RelevanceVectorClassifier
+    from hsearch.classifiers.reduced import ReducedSupportVectorClassifier
+
+    shared: dict[str, Any] = {
+        "kernel": options.kernel,
+        "gamma": options.gamma or _SHARPNESS / float(frames.var(axis=0, dtype=float).sum()),
+        "standardize": False,  # LDA has given each direction the spread that it deserves
+        "random_state": options.seed,
+    }
+    if kind == "svm":
+        return ReducedSupportVectorClassifier(C=options.cost or 3, **shared)
+    return RelevanceVectorClassifier(
+        max_per_class=None, max_negatives=3000, max_candidates=400, tol=0.5, **shared
+    )
