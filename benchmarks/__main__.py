@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import an4, coffee, dictation, kaldi, lists, startup, training
+from benchmarks import an4, coffee, dictation, frames, kaldi, kernels, lists, rvm, startup, training, vowels
 from benchmarks.options import DECODERS, Options
 from hsearch.cli.options import positive_integer
 from hsearch.errors import InputError
@@ -17,6 +17,10 @@ TASKS = {
     "startup": startup,
     "lists": lists,
     "training": training,
+    "kernels": kernels,
+    "vowels": vowels,
+    "rvm": rvm,
+    "frames": frames,
 }
 
 

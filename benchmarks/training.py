@@ -11,6 +11,7 @@ from pathlib import Path
 import hsearch
 from benchmarks import an4, markdown, process
 from benchmarks.comparison import Measurement, fastest_within, speedup, tabulate
+from benchmarks.folds import write_data_folder
 from benchmarks.kaldi_recipe import Kaldi, find_programs
 from benchmarks.options import HSEARCH, KALDI, Options
 from hsearch.batch import decode_batch
@@ -18,7 +19,7 @@ from hsearch.evaluation import count_errors, read_transcripts
 from hsearch.frontend.audio import load_audio
 from hsearch.inputs import Inputs
 from hsearch.train import adapt, decode_by_speaker
-from hsearch.train.corpus import Utterance, read_utterances
+from hsearch.train.corpus import read_utterances
 
 STATE_COUNTS = [150, 700, 1500]
 BEAMS = [None, 120, 110, 100, 90, 80]
@@ -94,7 +95,9 @@ class _Bench:
         for _, group in groupby(read_utterances(self._test)[0], lambda utterance: utterance.speaker):
             own = list(group)
             for heard, unheard in (own[::2], own[1::2]), (own[1::2], own[::2]):
-                seconds.append(adapt(self._write("speaker", heard), "en-us", self._work / "adapted"))
+                seconds.append(
+                    adapt(write_data_folder(self._work / "speaker", heard), "en-us", self._work / "adapted")
+                )
                 adapted = hsearch.Decoder(grammar, self._work / "adapted")
                 for texts, decoder in (before, plain), (after, adapted):
                     texts |= {utterance.name: decoder.decode(utterance.audio).text for utterance in unheard}
@@ -113,7 +116,7 @@ class _Bench:
         ]
         costs = {
             "AN4": self._costs["tri"],
-            f"{COPIES} copies": self._train("large", data=self._write("copies", copies)),
+            f"{COPIES} copies": self._train("large", data=write_data_folder(self._work / "copies", copies)),
         }
         rows = [[name, f"{cost.cpu_seconds:.1f}", f"{cost.megabytes:.0f}"] for name, cost in costs.items()]
         return markdown.table(["`tri` on", "CPU seconds", "Peak MB"], rows)
@@ -122,14 +125,6 @@ class _Bench:
         print(f"training {name}", file=sys.stderr)
         files = [data or self._an4 / "train", "--lexicon", self._an4 / "etc/an4.dic", "-o", self._work / name]
         return process.run_hsearch("train", *files, *arguments)
-
-    def _write(self, name: str, utterances: list[Utterance]) -> Path:
-        folder = self._work / name
-        folder.mkdir(exist_ok=True)
-        rows = [(own.name, own.audio.absolute(), own.text, own.speaker) for own in utterances]
-        for column, file in enumerate(["wav.scp", "text", "utt2spk"], 1):
-            (folder / file).write_text("".join(f"{row[0]} {row[column]}\n" for row in rows), encoding="utf-8")
-        return folder
 
     def _judge(self, texts: Mapping[str, str]) -> float:
         return count_errors(self._references, texts).wer

@@ -6,12 +6,19 @@ from hsearch.errors import HsearchError
 
 try:
     from hsearch.classifiers.base import KernelClassifier
+    from hsearch.classifiers.reduced import ReducedSupportVectorClassifier
     from hsearch.classifiers.rvm import RelevanceVectorClassifier
     from hsearch.classifiers.svm import SupportVectorClassifier
 except ModuleNotFoundError as error:
     raise HsearchError(f"training an SVM or RVM needs {error.name}: pip install 'hsearch[kernel]'") from error
 
-__all__ = ["KernelClassifier", "RelevanceVectorClassifier", "SupportVectorClassifier", "make_classifier"]
+__all__ = [
+    "KernelClassifier",
+    "ReducedSupportVectorClassifier",
+    "RelevanceVectorClassifier",
+    "SupportVectorClassifier",
+    "make_classifier",
+]
 
 _KINDS = {"svm": SupportVectorClassifier, "rvm": RelevanceVectorClassifier}
 

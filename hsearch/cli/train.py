@@ -74,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--splice", metavar="N", type=options.whole_number, help="classify a frame with N more on each side"
     )
     add_count(kernels, "--samples", "train a class on at most N of its samples; more are slower")
+    add_count(kernels, "--vectors", "at most, in all for svm and a class for rvm; more decode more slowly")
     add_count(kernels, "--iterations", "rounds of alignment and fitting")
 
 

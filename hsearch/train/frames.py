@@ -24,6 +24,7 @@ _PERTURBATIONS = [0.9, 0.95, 1.05, 1.1]
 _ROUNDS = 2
 _SAMPLES = {"svm": 3000, "rvm": 1500}
 _EARLY_SHARE = 0.25  # of those, in the rounds that serve only to align and to tune
+_VECTORS = {"svm": 2000, "rvm": 300}
 _LINKS = {"svm": "softmax", "rvm": "normalized"}
 # Posteriors are flatter than Gaussians' likelihoods. With this gain, the same scales and beams suit both.
 _GAINS = {"svm": 2.0, "rvm": 2.5}
@@ -113,12 +114,12 @@ def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifie
 
 
 def _estimator(kind: str, options: Options, frames: Array) -> "KernelClassifier":
-    from hsearch.classifiers import RelevanceVectorClassifier
-    from hsearch.classifiers.reduced import ReducedSupportVectorClassifier
+    from hsearch.classifiers import ReducedSupportVectorClassifier, RelevanceVectorClassifier
 
     shared: dict[str, Any] = {
         "kernel": options.kernel,
         "gamma": options.gamma or _SHARPNESS / float(frames.var(axis=0, dtype=float).sum()),
+        "max_vectors": options.vectors or _VECTORS[kind],
         "standardize": False,  # LDA has given each direction the spread that it deserves
         "random_state": options.seed,
     }

@@ -10,17 +10,19 @@ from typing import Literal
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.errors import InputError
+from hsearch.errors import HsearchError, InputError
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.projections import statics
 from hsearch.frontend.settings import MfccSettings
+from hsearch.scorers.kernel_machine import Kernel, Kind
 from hsearch.train.corpus import Utterance
 
 File = str | PathLike[str]
 
 _HIGHEST_RATE = 16000
 _RECORDINGS_ASKED = 50
+_WIDEST_SPLICE, _MOST_VECTORS = 15, 10_000
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,22 @@ class Options:
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
     # For the kernel recipes. None leaves the choice to the recipe.
-    kernel: Literal["rbf", "poly", "linear"] = "rbf"
+    kernel: Kind = "rbf"
     gamma: float | None = None  # the kernel's sharpness
     cost: float | None = None  # of a sample inside an SVM's margin
     splice: int | None = None  # frames on each side that a frame classifier sees
     samples: int | None = None  # the most that a class is trained on
+    vectors: int | None = None  # the most in a frame classifier: in all for an SVM, for each class in an RVM
     iterations: int | None = None  # rounds of alignment and fitting
+
+    def __post_init__(self) -> None:
+        Kernel(self.kernel)
+        for name in "gamma", "cost", "samples", "vectors", "iterations":
+            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
+                raise HsearchError(f"{name} must be a number above 0, not {value}")
+        for name, most in ("splice", _WIDEST_SPLICE), ("vectors", _MOST_VECTORS):
+            if (value := getattr(self, name)) is not None and value not in range(most + 1):
+                raise HsearchError(f"{name} must be a whole number up to {most}, not {value}")
 
 
 def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:

@@ -61,6 +61,7 @@ def train(
         options = replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
     if options.vtln and adaptive not in stages:
         raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat")
+    _refuse_idle_options(recipe, options)
     check_replaceable(output)
     work = _claim(output.with_name(f"{output.name}.training"))
     checkpoint = work / "checkpoint.npz"
@@ -86,6 +87,14 @@ def train(
         if not checkpoint.exists():
             shutil.rmtree(work)
     return trainer
+
+
+def _refuse_idle_options(recipe: str, options: Options) -> None:
+    use, kind = KERNEL_RECIPES.get(recipe, (None, None))
+    idle = [] if use else ["kernel", "gamma", "samples", "iterations"]
+    idle += ["splice", "vectors"] * (use != "frames") + ["cost"] * (kind != "svm")
+    if given := [name for name in idle if getattr(options, name) != getattr(Options, name)]:
+        raise HsearchError(f"the recipe {recipe} has no use for {' or '.join(given)}")
 
 
 def _claim(work: Path) -> Path:
