@@ -1,13 +1,13 @@
-"""Find the best path through each HTK SLF lattice, under another n-gram or other weights."""
+"""Rank hypotheses anew: HTK SLF lattices under another n-gram, or speech by a hybrid model's classifier."""
 
 import argparse
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, lattices
+from hsearch.cli import console, hybrid, lattices
 from hsearch.cli.console import Exit
-from hsearch.errors import InputError
+from hsearch.errors import HsearchError, InputError
 
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
@@ -16,31 +16,56 @@ _SUFFIXES = (".slf", ".lat", ".slf.gz", ".lat.gz")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s LATTICE... [options]\n       %(prog)s GRAMMAR INPUT... --model HYBRID [options]"
     parser.add_argument(
-        "inputs", metavar="LATTICE", nargs="+", type=Path, help="an SLF file, or a folder of them"
-    )
-    parser.add_argument(
-        "--ngram", metavar="FILE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
+        "inputs",
+        metavar="FILE",
+        nargs="+",
+        help="SLF files or folders of them; with --model, a grammar and then audio files or data folders",
     )
     parser.add_argument(
         "--weight",
         metavar="W",
-        type=_fraction,
-        default=1.0,
-        help="the n-gram's share of the log language score, from 0 to 1 (the default)",
+        type=_finite,
+        help="the n-gram's share of the log language score, from 0 to 1 (the default); with --model, the "
+        "weight of the classifier's score, in place of the tuned one",
     )
-    parser.add_argument("--scale", metavar="S", type=_finite, help="the language weight, in place of lmscale")
-    parser.add_argument("--penalty", metavar="P", type=_finite, help="added per word, in place of wdpenalty")
     parser.add_argument("--json", action="store_true", help="print JSON Lines, with scores and timed words")
-    lattices.add_arguments(parser.add_argument_group("new lattices"))
+    group = parser.add_argument_group("lattices")
+    group.add_argument(
+        "--ngram", metavar="FILE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
+    )
+    group.add_argument("--scale", metavar="S", type=_finite, help="the language weight, in place of lmscale")
+    group.add_argument("--penalty", metavar="P", type=_finite, help="added per word, in place of wdpenalty")
+    lattices.add_arguments(group)
+    hybrid.add_arguments(parser.add_argument_group("speech, with a hybrid model"))
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.model is None:
+        _refuse(arguments, hybrid.OPTIONS, "needs a hybrid model: give --model")
+        return _rescore_lattices(arguments)
+    _refuse(
+        arguments, ("ngram", "scale", "penalty", "lattice"), "is for lattices, and does not go with --model"
+    )
+    return hybrid.run(arguments)
+
+
+def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
+    for name in names:
+        if getattr(arguments, name) is not None:
+            raise HsearchError(f"--{name} {reason}")
+
+
+def _rescore_lattices(arguments: argparse.Namespace) -> int:
     from hsearch.lattice.lattice import Lattice
     from hsearch.network.ngrams import load_ngram
 
+    weight = 1.0 if arguments.weight is None else arguments.weight
+    if not 0 <= weight <= 1:
+        raise HsearchError(f"--weight: expected a number from 0 to 1, not '{weight:g}'")
     ngram = load_ngram(arguments.ngram) if arguments.ngram else None
-    paths = [path for given in arguments.inputs for path in _files(given)]
+    paths = [path for given in arguments.inputs for path in _files(Path(given))]
     lattices.prepare(arguments)
     status = Exit.OK
     for path in console.with_progress(paths, len(paths)):
@@ -48,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             lattice = Lattice.load(path).weighted(arguments.scale, arguments.penalty)
             name = lattice.name or name
-            lattice = lattice.rescored(ngram, arguments.weight) if ngram else lattice
+            lattice = lattice.rescored(ngram, weight) if ngram else lattice
         except InputError as error:
             console.complain(f"{name}: {error}")
             status = Exit.BAD_INPUT
@@ -88,10 +113,4 @@ def _summary(lattice: "Lattice") -> dict[str, Any]:
 def _finite(text: str) -> float:
     if not math.isfinite(value := float(text)):
         raise argparse.ArgumentTypeError(f"expected a finite number, not '{text}'")
-    return value
-
-
-def _fraction(text: str) -> float:
-    if not 0 <= (value := float(text)) <= 1:
-        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, not '{text}'")
     return value

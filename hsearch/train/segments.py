@@ -11,10 +11,8 @@ from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.models.model import Model
 from hsearch.scorers.composite import composite_vectors
-from hsearch.search.result import Result
-from hsearch.train.corpus import Shard, Utterance
-from hsearch.train.expectation import shard_features
-from hsearch.train.trainer import Trainer
+from hsearch.search.phones import phones_of
+from hsearch.train.corpus import Utterance
 from hsearch.train.transcripts import Transcripts
 
 Speech = tuple[Utterance, Array]
@@ -39,13 +37,6 @@ class Examples(NamedTuple):
     speakers: Array
 
 
-def speech_of(trainer: Trainer, shards: Iterable[Shard]) -> Iterator[Speech]:
-    """The usable utterances of the trainer's `data.training_shards` or `data.held_out_shards`."""
-    for shard in shards:
-        features = shard_features(shard, trainer.parameters.matrix)
-        yield from ((own, features[span]) for own, span in shard.spans() if own.name in trainer.data.graphs)
-
-
 def read_speech(utterances: Iterable[Utterance], front_end: FrontEnd) -> Iterator[Speech]:
     return ((own, front_end.features(load_audio(own.audio, None, front_end.rate))) for own in utterances)
 
@@ -57,13 +48,6 @@ def align_segments(model: Model, speech: Iterable[Speech]) -> Iterator[Segments]
         result = transcripts.segment(utterance.text, features)
         if result.status == "match":
             yield Segments(utterance, features, *phones_of(result))
-
-
-def phones_of(result: Result) -> tuple[list[str], Array, Array]:
-    """The labels, starts and ends of the symbols just above the states. Those of no frames are left out."""
-    nodes = [node for node in result.segments(result.levels[-2]) if node.start_frame != node.end_frame]
-    starts, ends = [node.start_frame for node in nodes], [node.end_frame for node in nodes]
-    return [node.symbol for node in nodes], np.array(starts, np.int32), np.array(ends, np.int32)
 
 
 def examples_of(segments: Iterable[Segments], context: int = 0) -> Examples:

@@ -1,0 +1,176 @@
+"""The hybrid recipes: triphones, a classifier of whole phones, and the weight that joins their scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.classifiers import make_classifier
+from hsearch.errors import InputError
+from hsearch.evaluation import count_errors
+from hsearch.grammar.grammar import Grammar
+from hsearch.models.folder import Classifier
+from hsearch.models.hybrid import ORACLE, HybridRescorer, PhoneClassifier, distinct_spans, overlaps
+from hsearch.models.model import Model
+from hsearch.search.decoder import Decoder
+from hsearch.search.phones import Phones, phones_of
+from hsearch.search.result import Result
+from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
+from hsearch.train.speaker import warped
+from hsearch.train.stages import Stage, all_speakers, bootstrap, flat, mixtures, tied
+from hsearch.train.trainer import Trainer
+from hsearch.train.transcripts import Transcripts
+
+_CONTEXT = 4
+_WARPS = 0.93, 1.07
+_MOST_FRAMES = 500_000  # more would give each class more segments than it is trained on
+_PARAMETERS: dict[str, dict[str, Any]] = {
+    "svm": {"max_per_class": 1500},
+    "rvm": {"max_per_class": 3000, "max_variance": 10},
+}
+
+_NO_PHONE = ""
+_RIVALS, _RIVAL_BEAM = 10, 200  # on speech that it was trained on, an HMM's rivals lie far behind
+_LEAST_OVERLAP = 0.6  # a span is no phone unless it has this share of their union in common with a true one
+
+_WEIGHTS = np.append(0, np.geomspace(0.25, 64, 33)).round(2)
+_USUAL_WEIGHT = 4.0
+_TEMPERATURE = 15.0
+_PULL = 0.02  # errors for each step away from the usual weight, which decides where the trials do not
+
+
+def stages(kind: str) -> list[Stage]:
+    def hybrid(trainer: Trainer) -> None:
+        trainer.parameters.classifier = HybridTraining(trainer).fit(kind)
+
+    return [flat, bootstrap, tied, mixtures, hybrid]
+
+
+class _Trial(NamedTuple):
+    """A held-out utterance, with an HMM score and a count of word errors for each of its hypotheses."""
+
+    features: Array
+    reference: Phones
+    hypotheses: list[Phones]
+    scores: Array
+    errors: Array
+
+
+class HybridTraining:
+    """Takes the last stage of `tri`, and gathers what a classifier is trained and weighted on.
+
+    Neither the classifier nor the Gaussians that make the trials have heard the held-out speakers.
+    """
+
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer = trainer
+        earlier = trainer.mixture_model()
+        all_speakers(trainer)
+        final = trainer.mixture_model()
+        self._model = Model(earlier.scorer, final.labels, front_end=final.front_end, levels=final.levels)
+        self._examples = examples_of(self._segments(), _CONTEXT)
+        self._trials = list(self._held_out())
+
+    def fit(self, kind: str) -> Classifier:
+        options = self._trainer.options
+        given = {"gamma": options.gamma, "max_per_class": options.samples}
+        given |= {"C": options.cost} if kind == "svm" else {}
+        parameters = _PARAMETERS[kind] | {name: value for name, value in given.items() if value is not None}
+        estimator = make_classifier(kind, kernel=options.kernel, random_state=options.seed, **parameters)
+        estimator.fit(*self._examples)
+        classifier = PhoneClassifier(estimator.machine_, estimator.classes_.tolist(), _CONTEXT)
+        settings = {
+            "kind": kind,
+            "labels": classifier.labels,
+            "context": _CONTEXT,
+            "nbest": HybridRescorer.nbest,
+            "segmentation": HybridRescorer.segmentation,
+            "weights": self._weights(classifier),
+        }
+        return Classifier("hybrid", settings, classifier.machine.arrays())
+
+    def _decoder(self, **request: Any) -> Decoder:
+        if grammar := self._trainer.options.grammar:
+            return Decoder(grammar, self._model, **request)
+        decoder = Decoder(Grammar.parse("start = $words+/0.9/; list words;"), self._model, **request)
+        decoder.set_list(
+            "words", sorted({word for said in self._trainer.sentences() for word in said.split()})
+        )
+        return decoder
+
+    def _segments(self) -> Iterator[Segments]:
+        """The true phones, the same as heard from other vocal tracts, and spans that are no phone."""
+        trainer, front_end = self._trainer, self._model.front_end
+        assert front_end
+        every = trainer.data.frame_count // _MOST_FRAMES + 1
+        originals = islice(
+            (own for own in trainer.examples() if not (own.held_out or own.is_copy)), 0, None, every
+        )
+        aligned = list(align_segments(self._model, ((own.utterance, own.features) for own in originals)))
+        if not aligned:
+            raise InputError(
+                "no transcript fits its recording, so there are no phones to train a classifier on"
+            )
+        yield from aligned
+        for warp in _WARPS:
+            copies = read_speech((own.utterance for own in aligned), warped(front_end, warp))
+            yield from (replace(own, features=copy) for own, (_, copy) in zip(aligned, copies, strict=True))
+        decoder = self._decoder(nbest=_RIVALS, lattice_beam=_RIVAL_BEAM)
+        for own in aligned:
+            if rivals := decoder.decode_features(own.features).alternatives:
+                yield false_segments(own, list(map(phones_of, rivals)))
+
+    def _held_out(self) -> Iterator[_Trial]:
+        decoder, transcripts = self._decoder(nbest=HybridRescorer.nbest), Transcripts(self._model)
+        for text, features in self._trainer.trials():
+            found, reference = (
+                decoder.decode_features(features).alternatives,
+                transcripts.segment(text, features),
+            )
+            if found and reference.status == "match":
+                scores, errors = np.array([(own.score, _errors(text, own)) for own in found]).T
+                yield _Trial(features, phones_of(reference), list(map(phones_of, found)), scores, errors)
+
+    def _weights(self, classifier: PhoneClassifier) -> dict[str, float]:
+        errors = {name: np.zeros(len(_WEIGHTS)) for name in ("each", "best", ORACLE)}
+        for trial in self._trials:
+            for name, fixed in ("each", None), ("best", trial.hypotheses[0]), (ORACLE, trial.reference):
+                scores = classifier.scores(trial.hypotheses, trial.features, fixed)
+                errors[name] += expected_errors(trial.scores, scores, trial.errors)
+        return {name: best_weight(own) for name, own in errors.items()}
+
+
+def false_segments(true: Segments, rivals: list[Phones]) -> Segments:
+    """The rivals' spans that match no true phone. Untaught, a classifier calls half a vowel a good vowel."""
+    (starts, ends), _ = distinct_spans(
+        np.concatenate([own.starts for own in rivals]), np.concatenate([own.ends for own in rivals])
+    )
+    common = overlaps(starts, ends, Phones(true.labels, true.starts, true.ends))
+    unions = (ends - starts)[:, None] + (true.ends - true.starts) - common
+    is_false = (common / unions).max(axis=1) < _LEAST_OVERLAP
+    return replace(
+        true, labels=[_NO_PHONE] * int(is_false.sum()), starts=starts[is_false], ends=ends[is_false]
+    )
+
+
+def expected_errors(hmm_scores: Array, classifier_scores: Array, errors: Array) -> Array:
+    """For each candidate weight. Near winners count too, since a few speakers' plain counts are ragged.
+
+    The sums are scaled to one spread, or the greater weights would win by making the choice sharper.
+    """
+    totals = hmm_scores + _WEIGHTS[:, None] * classifier_scores
+    totals /= _TEMPERATURE * np.hypot(1, _WEIGHTS / _USUAL_WEIGHT)[:, None]
+    chances = np.exp(totals - totals.max(axis=1, keepdims=True))
+    return np.asarray(chances @ errors / chances.sum(axis=1))
+
+
+def best_weight(errors: Array) -> float:
+    steps = np.arange(len(_WEIGHTS)) - np.searchsorted(_WEIGHTS, _USUAL_WEIGHT)
+    return float(_WEIGHTS[np.argmin(errors + _PULL * abs(steps))])
+
+
+def _errors(text: str, hypothesis: Result) -> int:
+    return count_errors({"": text}, {"": hypothesis.text}).total
