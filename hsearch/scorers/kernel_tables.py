@@ -52,7 +52,7 @@ def machine_tables(machine: KernelMachine, link: Link) -> dict[str, Array]:
         norm_factor, bases = 0, np.full(len(vectors), base)
 
     grouped_weights = _by_group(weights)
-    groups, decisions = grouped_weights.any(axis=2).nonzero()
+    groups, decisions = np.nonzero(grouped_weights.any(axis=2))
     rows = np.empty(len(groups), [("decision", "i4"), ("weights", "f4", _GROUP)])
     rows["decision"], rows["weights"] = decisions, grouped_weights[groups, decisions]
     counts = dimension_count, len(grouped_weights), machine.class_count, linked_count(machine, link)
