@@ -15,7 +15,7 @@ from hsearch.train.corpus import read_utterances
 from hsearch.train.segments import Examples, align_segments, examples_of, read_speech
 
 ALL_ROWS = {"max_per_class": None, "max_negatives": None}
-RUNS = [("rvm", ALL_ROWS), ("rvm", {}), ("rvm", {"max_variance": 100}), ("svm", {})]
+RUNS = [("rvm", ALL_ROWS), ("rvm", {}), ("rvm", {"standardize": "fisher", "max_variance": 100}), ("svm", {})]
 HEADER = ["Classifier", "Settings", "CPU seconds", "Peak MB", "Vectors a class", "In all", "Wrong phones"]
 
 

@@ -13,7 +13,7 @@ from benchmarks.options import Options, Settings, describe
 from hsearch.blob import Array
 
 ROWS_A_SPEAKER = 66
-SHARED_GRID = {"standardize": [False, True], "gamma": [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]}
+SHARED_GRID = {"standardize": [False, True, "fisher"], "gamma": [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]}
 GRIDS = {"svm": {"C": [1, 3, 10, 30]}, "rvm": {"max_variance": [10, 30, 100, 1000, None]}}
 RVM_SHARE = 1 / 4  # of the SVM's vectors
 SEEDS = range(10)

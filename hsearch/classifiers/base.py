@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from hsearch.blob import Array
+from hsearch.classifiers.scaling import shift_and_scale
 from hsearch.scorers.kernel import KernelScorer
 from hsearch.scorers.kernel_machine import KINDS, Kernel, KernelMachine, Kind
 
@@ -64,7 +64,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     gamma: float | str
     degree: int
     coef0: float
-    standardize: bool
+    standardize: bool | str
     max_per_class: int | None
     max_negatives: int | None
     random_state: Any
@@ -74,7 +74,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         "gamma": [StrOptions({"scale"}), POSITIVE],
         "degree": [COUNT],
         "coef0": [Interval(Real, None, None, closed="neither")],
-        "standardize": ["boolean"],
+        "standardize": ["boolean", StrOptions({"fisher"})],
         "max_per_class": [COUNT, None],
         "max_negatives": [COUNT, None],
         "random_state": ["random_state"],
@@ -94,8 +94,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         inputs, labels = inputs[order], labels[order]
         shift = scale = None
         if self.standardize:
-            scaler = StandardScaler().fit(inputs)
-            shift, scale = scaler.mean_.astype(np.float32), (1 / scaler.scale_).astype(np.float32)
+            shift, scale = shift_and_scale(inputs, labels, self.standardize == "fisher")
             inputs = (inputs - shift) * scale
         spread = float(inputs.var(dtype=np.float64)) * inputs.shape[1] or 1
         gamma = 1 / spread if isinstance(self.gamma, str) else self.gamma

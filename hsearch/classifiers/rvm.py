@@ -34,7 +34,7 @@ class RelevanceVectorClassifier(KernelClassifier):
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 1.0,
-        standardize: bool = True,
+        standardize: bool | str = True,
         max_per_class: int | None = 2000,
         max_negatives: int | None = 4000,
         max_candidates: int = 1000,

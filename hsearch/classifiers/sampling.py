@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from hsearch.blob import Array
+from hsearch.classifiers.scaling import class_means
 
 _BLIND_SHARE = 0.25  # of the negatives are drawn evenly, for where the linear guide is wrong
 _RIDGE = 1e-3
@@ -71,8 +72,7 @@ class _LinearGuide:
 
     def __init__(self, inputs: Array, labels: Array, counts: Array) -> None:
         self._inputs = inputs
-        sums = np.stack([np.bincount(labels, column) for column in inputs.T], axis=1)
-        means = (sums / counts.clip(1)[:, None]).astype(np.float32)
+        means = class_means(inputs, labels)
         residuals = inputs - means[labels]
         covariance = (residuals.T @ residuals).astype(np.float64) / len(inputs)
         covariance += _RIDGE * (inputs.var(axis=0).mean() or 1) * np.eye(len(covariance))

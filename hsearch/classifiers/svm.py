@@ -40,7 +40,7 @@ class SupportVectorClassifier(KernelClassifier):
         gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 1.0,
-        standardize: bool = True,
+        standardize: bool | str = True,
         max_per_class: int | None = 1000,
         max_negatives: int | None = 2000,
         random_state: Any = 0,

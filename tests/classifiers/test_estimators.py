@@ -68,6 +68,17 @@ def test_posteriors_keep_the_true_priors_under_sampling(kind):
 
 
 @both
+def test_fisher_scaling_sees_through_dimensions_of_noise(kind):
+    rows, labels = make_blobs(600, centers=[[0, 0], [3, 0], [6, 0]], random_state=0)
+    rows = np.c_[rows, np.random.default_rng(0).normal(size=(600, 80)), np.ones(600)]
+    plain, weighted = (
+        make_classifier(kind, standardize=how).fit(rows[:200], labels[:200]).score(rows[200:], labels[200:])
+        for how in (True, "fisher")
+    )
+    assert weighted > plain + 0.1
+
+
+@both
 def test_the_seed_decides_the_sample(kind):
     rows, labels, _ = gaussians(600, seed=0)
     first, again, other = (
