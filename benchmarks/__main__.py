@@ -3,7 +3,20 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import an4, coffee, dictation, frames, kaldi, kernels, lists, rvm, startup, training, vowels
+from benchmarks import (
+    an4,
+    coffee,
+    dictation,
+    frames,
+    hybrid,
+    kaldi,
+    kernels,
+    lists,
+    rvm,
+    startup,
+    training,
+    vowels,
+)
 from benchmarks.options import DECODERS, Options
 from hsearch.cli.options import positive_integer
 from hsearch.errors import InputError
@@ -20,6 +33,7 @@ TASKS = {
     "kernels": kernels,
     "vowels": vowels,
     "rvm": rvm,
+    "hybrid": hybrid,
     "frames": frames,
 }
 

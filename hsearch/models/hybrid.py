@@ -12,7 +12,7 @@ from hsearch.errors import ModelError
 from hsearch.models.model import Model, Rescorer
 from hsearch.scorers.composite import composite_vectors, part_count
 from hsearch.scorers.kernel import KernelScorer
-from hsearch.scorers.kernel_machine import KernelMachine
+from hsearch.scorers.kernel_machine import KernelMachine, checked_array
 from hsearch.search.phones import Phones, phones_of
 from hsearch.search.result import Result
 
@@ -24,12 +24,15 @@ _LOG_ODDS_RANGE = -8.0, 3.0
 
 
 class PhoneClassifier:
-    """`labels` name the machine's classes. `context` is that of its composite vectors."""
+    """The machine takes composite vectors of this `context` times `projection`. `labels` are its classes."""
 
-    def __init__(self, machine: KernelMachine, labels: Sequence[str], context: int) -> None:
+    def __init__(
+        self, machine: KernelMachine, labels: Sequence[str], context: int, projection: Array
+    ) -> None:
         if len(labels) != machine.class_count:
             raise ModelError(f"the classifier has {machine.class_count} classes, but {len(labels)} labels")
         self.machine, self.labels, self.context = machine, list(labels), context
+        self.projection = checked_array("projection", projection, None, machine.dimension_count)
         self._columns = {label: column for column, label in enumerate(labels)}
         self._scorer = KernelScorer(machine, "none")
 
@@ -54,7 +57,9 @@ class PhoneClassifier:
     def _log_odds(self, features: Array, starts: Array, ends: Array) -> Array:
         """A last column of even odds serves the phones that training never heard."""
         log_odds = np.zeros((len(starts), len(self.labels) + 1))
-        log_odds[:, :-1] = self._scorer(composite_vectors(features, starts, ends, self.context))
+        log_odds[:, :-1] = self._scorer(
+            composite_vectors(features, starts, ends, self.context) @ self.projection
+        )
         return np.asarray(log_odds.clip(*_LOG_ODDS_RANGE))
 
 
@@ -135,10 +140,10 @@ def with_rescorer(base: Model, rescorer: Rescorer | None) -> Model:
 
 def with_classifier(base: Model, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
     machine, context = KernelMachine.from_arrays(arrays), settings["context"]
+    classifier = PhoneClassifier(machine, settings["labels"], context, arrays["projection"])
     assert base.front_end
-    if machine.dimension_count != part_count(context) * base.front_end.feature_count + 1:
+    if len(classifier.projection) != part_count(context) * base.front_end.feature_count + 1:
         raise ModelError("the classifier does not fit the features and the context")
-    classifier = PhoneClassifier(machine, settings["labels"], context)
     return with_rescorer(
         base, HybridRescorer(classifier, settings["weights"], settings["nbest"], settings["segmentation"])
     )

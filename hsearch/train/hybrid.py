@@ -18,18 +18,22 @@ from hsearch.models.model import Model
 from hsearch.search.decoder import Decoder
 from hsearch.search.phones import Phones, phones_of
 from hsearch.search.result import Result
+from hsearch.train.alignment import sum_by_class
 from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
 from hsearch.train.speaker import warped
 from hsearch.train.stages import Stage, all_speakers, bootstrap, flat, mixtures, tied
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts
+from hsearch.train.transforms import lda
 
 _CONTEXT = 4
+_WIDTH = 60
+_RIDGE = 0.1  # of each value's variance, since many triphones are heard only once
 _WARPS = 0.93, 1.07
 _MOST_FRAMES = 500_000  # more would give each class more segments than it is trained on
 _PARAMETERS: dict[str, dict[str, Any]] = {
     "svm": {"max_per_class": 1500},
-    "rvm": {"max_per_class": 3000, "max_variance": 10},
+    "rvm": {"max_per_class": 1500, "max_negatives": 3000, "max_candidates": 500, "tol": 0.3},
 }
 
 _NO_PHONE = ""
@@ -71,7 +75,12 @@ class HybridTraining:
         all_speakers(trainer)
         final = trainer.mixture_model()
         self._model = Model(earlier.scorer, final.labels, front_end=final.front_end, levels=final.levels)
-        self._examples = examples_of(self._segments(), _CONTEXT)
+        segments = list(self._segments())
+        examples = examples_of(segments, _CONTEXT)
+        self._projection = discriminants(
+            examples.vectors, [name for own in segments for name in _triphones(own.labels)]
+        )
+        self._examples = examples._replace(vectors=examples.vectors @ self._projection)
         self._trials = list(self._held_out())
 
     def fit(self, kind: str) -> Classifier:
@@ -79,9 +88,13 @@ class HybridTraining:
         given = {"gamma": options.gamma, "max_per_class": options.samples}
         given |= {"C": options.cost} if kind == "svm" else {}
         parameters = _PARAMETERS[kind] | {name: value for name, value in given.items() if value is not None}
-        estimator = make_classifier(kind, kernel=options.kernel, random_state=options.seed, **parameters)
-        estimator.fit(*self._examples)
-        classifier = PhoneClassifier(estimator.machine_, estimator.classes_.tolist(), _CONTEXT)
+        estimator = make_classifier(
+            kind, kernel=options.kernel, standardize=False, random_state=options.seed, **parameters
+        )
+        vectors, labels, speakers = self._examples
+        centre = vectors.mean(axis=0)
+        machine = replace(estimator.fit(vectors - centre, labels, speakers).machine_, shift=centre)
+        classifier = PhoneClassifier(machine, estimator.classes_.tolist(), _CONTEXT, self._projection)
         settings = {
             "kind": kind,
             "labels": classifier.labels,
@@ -90,7 +103,7 @@ class HybridTraining:
             "segmentation": HybridRescorer.segmentation,
             "weights": self._weights(classifier),
         }
-        return Classifier("hybrid", settings, classifier.machine.arrays())
+        return Classifier("hybrid", settings, machine.arrays() | {"projection": self._projection})
 
     def _decoder(self, **request: Any) -> Decoder:
         if grammar := self._trainer.options.grammar:
@@ -141,6 +154,22 @@ class HybridTraining:
                 scores = classifier.scores(trial.hypotheses, trial.features, fixed)
                 errors[name] += expected_errors(trial.scores, scores, trial.errors)
         return {name: best_weight(own) for name, own in errors.items()}
+
+
+def discriminants(vectors: Array, classes: list[str]) -> Array:
+    """[value][direction]. A kernel counts all directions alike, so those that tell nothing apart must go."""
+    names, rows = np.unique(classes, return_inverse=True)
+    centred = vectors - vectors.mean(axis=0)
+    counts, moments = sum_by_class(rows, len(names), centred)
+    scatter = (centred.T @ centred).astype(float)
+    scatter += _RIDGE * np.diag(np.diag(scatter))
+    return lda(counts, moments[:, 0], scatter, _WIDTH).T.astype(np.float32)
+
+
+def _triphones(labels: list[str]) -> list[str]:
+    """As classes they keep more directions than phones would, and among them those of the transitions."""
+    padded = [_NO_PHONE, *labels, _NO_PHONE]
+    return [" ".join(padded[index : index + 3]) for index in range(len(labels))]
 
 
 def false_segments(true: Segments, rivals: list[Phones]) -> Segments:

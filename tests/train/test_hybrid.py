@@ -15,7 +15,7 @@ from hsearch.scorers.kernel_machine import Kernel, KernelMachine
 from hsearch.search.phones import Phones, phones_of
 from hsearch.train import adapt, train
 from hsearch.train.corpus import read_utterances
-from hsearch.train.hybrid import best_weight, expected_errors, false_segments
+from hsearch.train.hybrid import best_weight, discriminants, expected_errors, false_segments
 from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
 
 
@@ -27,7 +27,7 @@ def phones(labels, *borders):
 def by_sign():
     """The log odds of p are the mean of a segment's middle part, and those of n are their negative."""
     machine = KernelMachine(Kernel("linear"), np.array([[0, 1, 0, 0]]), np.array([[1, -1]]), np.zeros(2))
-    return PhoneClassifier(machine, ["p", "n"], 0)
+    return PhoneClassifier(machine, ["p", "n"], 0, np.eye(4))
 
 
 STEP = np.repeat([2.0, -1.0], 10)[:, None]
@@ -56,6 +56,13 @@ def test_only_spans_unlike_every_true_phone_are_false():
     true = Segments(None, STEP, *phones("pn", 0, 10, 20))
     false = false_segments(true, [phones("nn", 0, 9, 20), phones("p", 0, 20), phones("ppn", 0, 5, 9, 20)])
     assert list(zip(false.starts, false.ends, strict=True)) == [(0, 5), (0, 20), (5, 9)]
+
+
+def test_the_first_discriminant_ignores_loud_noise():
+    random, classes = np.random.default_rng(0), np.arange(2000) % 2
+    vectors = random.normal(size=(2000, 3)) * [100, 0.1, 1] + np.outer(classes, [0, 1, 0]) + 50
+    first = vectors @ discriminants(vectors, classes.astype(str).tolist())[:, 0]
+    assert abs(np.corrcoef(first, classes)[0, 1]) > 0.95
 
 
 def test_the_weight_follows_the_classifiers_worth():
