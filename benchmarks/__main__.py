@@ -13,6 +13,7 @@ from benchmarks import (
     kernels,
     lists,
     rvm,
+    segmental,
     startup,
     training,
     vowels,
@@ -35,6 +36,7 @@ TASKS = {
     "rvm": rvm,
     "hybrid": hybrid,
     "frames": frames,
+    "segmental": segmental,
 }
 
 

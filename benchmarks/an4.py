@@ -51,8 +51,12 @@ def _candidates(options: Options) -> Iterator[Contender]:
         yield from (_peer(options, {"wip": penalty}) for penalty in PEER_PENALTY_CANDIDATES)
 
 
+def flat_loop(options: Options) -> str:
+    return f"start = ({' | '.join(_words(options))})+;"
+
+
 def word_loop(options: Options, penalty: float) -> str:
-    return f"start = ({' | '.join(_words(options))})+; level word {{ penalty {penalty}; }}"
+    return f"{flat_loop(options)} level word {{ penalty {penalty}; }}"
 
 
 def _hsearch(options: Options, penalty: float) -> Contender:
