@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hsearch.cli import console, options
 from hsearch.cli.console import Exit
-from hsearch.errors import HsearchError, ModelError
+from hsearch.errors import HsearchError, InputError, ModelError
 
 OPTIONS = "nbest", "segmentation", "oracle", "list", "jobs"
 
@@ -34,6 +34,8 @@ def add_arguments(group: argparse._ArgumentGroup) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import numpy as np
+
     from hsearch import Decoder, load_model
     from hsearch.batch import decode_batch
     from hsearch.inputs import Inputs
@@ -53,13 +55,15 @@ def run(arguments: argparse.Namespace) -> int:
         decoder.set_list(name, file)
 
     inputs, status = Inputs(names), Exit.OK
+    no_audio = InputError("a matrix of scores has no phones to classify; give the audio")
+    speech = ((name, no_audio if isinstance(own, np.ndarray) else own) for name, own in inputs)
     if arguments.oracle:
         from hsearch.train.oracle import Oracle
 
-        results = Oracle(model, rescorer, map(Path, names)).decode(decoder, inputs)
+        results = Oracle(model, rescorer, map(Path, names)).decode(decoder, speech)
         console.warn("ORACLE: these results use the true transcripts, so they do not measure recognition")
     else:
-        results = decode_batch(decoder, inputs, arguments.jobs or 1)
+        results = decode_batch(decoder, speech, arguments.jobs or 1)
     for name, result in console.with_progress(results, len(inputs)):
         if result.status == "error":
             console.complain(f"{name}: {result.error}")

@@ -1,6 +1,5 @@
 """The hybrid: the HMM proposes N hypotheses, and a kernel classifier of whole phones ranks them anew."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -21,6 +20,7 @@ ORACLE = "reference"
 
 # Far from its boundary a classifier's odds are guesswork, so no one phone may decide a sentence.
 _LOG_ODDS_RANGE = -8.0, 3.0
+_GREATEST_WEIGHT = 1e6
 
 
 class PhoneClassifier:
@@ -50,8 +50,10 @@ class PhoneClassifier:
             spans, rows = distinct_spans(starts, ends)
             scores = self._log_odds(features, *spans)[rows, columns]
         else:
-            shares = overlaps(starts, ends, fixed) / (fixed.ends - fixed.starts)
-            scores = (shares * self._log_odds(features, fixed.starts, fixed.ends).T[columns]).sum(axis=1)
+            durations = fixed.ends - fixed.starts
+            shares = self._log_odds(features, fixed.starts, fixed.ends) / durations[:, None]
+            before = np.pad(shares.repeat(durations, axis=0).cumsum(axis=0), ((1, 0), (0, 0)))
+            scores = before[ends, columns] - before[starts, columns]
         return np.bincount(owners, scores, len(hypotheses))
 
     def _log_odds(self, features: Array, starts: Array, ends: Array) -> Array:
@@ -69,12 +71,6 @@ def distinct_spans(starts: Array, ends: Array) -> tuple[tuple[Array, Array], Arr
         starts.astype(np.int64) << 32 | ends, return_index=True, return_inverse=True
     )
     return (starts[firsts], ends[firsts]), places
-
-
-def overlaps(starts: Array, ends: Array, phones: Phones) -> Array:
-    """[segment][phone]: the frames that the two have in common."""
-    common = np.minimum(ends[:, None], phones.ends) - np.maximum(starts[:, None], phones.starts)
-    return np.asarray(common.clip(0))
 
 
 @dataclass(eq=False)
@@ -96,10 +92,8 @@ class HybridRescorer:
         if not isinstance(self.nbest, int) or self.nbest < 1:
             raise ModelError(f"the number of hypotheses must be a whole number above 0, not {self.nbest!r}")
         for name in *SEGMENTATIONS, ORACLE:
-            if not 0 <= self.weights[name] < math.inf:
-                raise ModelError(
-                    f"the classifier's weight must be finite and from 0, not {self.weights[name]}"
-                )
+            if not 0 <= (weight := self.weights[name]) <= _GREATEST_WEIGHT:
+                raise ModelError(f"the classifier's weight must be from 0 to a million, not {weight:g}")
 
     def changed(
         self, nbest: int | None = None, segmentation: str | None = None, weight: float | None = None

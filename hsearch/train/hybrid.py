@@ -13,7 +13,7 @@ from hsearch.errors import InputError
 from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.folder import Classifier
-from hsearch.models.hybrid import ORACLE, HybridRescorer, PhoneClassifier, distinct_spans, overlaps
+from hsearch.models.hybrid import ORACLE, HybridRescorer, PhoneClassifier, distinct_spans
 from hsearch.models.model import Model
 from hsearch.search.decoder import Decoder
 from hsearch.search.phones import Phones, phones_of
@@ -177,7 +177,7 @@ def false_segments(true: Segments, rivals: list[Phones]) -> Segments:
     (starts, ends), _ = distinct_spans(
         np.concatenate([own.starts for own in rivals]), np.concatenate([own.ends for own in rivals])
     )
-    common = overlaps(starts, ends, Phones(true.labels, true.starts, true.ends))
+    common = (np.minimum(ends[:, None], true.ends) - np.maximum(starts[:, None], true.starts)).clip(0)
     unions = (ends - starts)[:, None] + (true.ends - true.starts) - common
     is_false = (common / unions).max(axis=1) < _LEAST_OVERLAP
     return replace(

@@ -158,10 +158,12 @@ def test_the_oracle_says_what_it_is_and_goes_past_bad_transcripts(language, resc
     assert [f"{own['id']} {own['text']}" for own in results[3:]] == lines[3:]
 
 
-def test_misuse_is_named(language, triphones, rescore, capsys):
+def test_misuse_is_named(language, triphones, rescore, capsys, tmp_path):
+    np.save(tmp_path / "scores.npy", np.zeros((30, 5)))
     for (status, results, err), expected in [
         (rescore(model=triphones), "is not a hybrid"),
-        (rescore("--weight", -1), "weight must be finite and from 0"),
+        (rescore(data=tmp_path / "scores.npy"), "give the audio"),
+        (rescore("--weight", -1), "weight must be from 0"),
         (rescore("--ngram", "a.arpa"), "--ngram is for lattices"),
         (rescore("--oracle", data=language.test / "u0-0.wav"), "needs data folders with transcripts"),
     ]:
