@@ -1,7 +1,6 @@
 """The recipes svm and rvm: a kernel classifier of frames, trained by turns of alignment and fitting."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +26,7 @@ _EARLY_SHARE = 0.25  # of those, in the rounds that serve only to align and to t
 _VECTORS = {"svm": 2000, "rvm": 300}
 _LINKS = {"svm": "softmax", "rvm": "normalized"}
 # Posteriors are flatter than Gaussians' likelihoods. With this gain, the same scales and beams suit both.
-_GAINS = {"svm": 2.0, "rvm": 2.5}
+_GAINS = {"svm": 1.7, "rvm": 2.3}
 _SHARPNESS = 0.45  # gamma times the frames' total variance
 _FRAMES_CHECKED = 2000
 _UNHEARD = -20.0  # the log odds of a state that has no frames
@@ -39,28 +38,24 @@ def stages(kind: str) -> list[Stage]:
     def classifier(trainer: Trainer) -> None:
         _train(trainer, kind)
 
-    return [flat, bootstrap, tied, lda, mixtures, classifier]
-
-
-def lda(trainer: Trainer) -> None:
-    """A kernel weighs all directions alike, so it gets only those that tell states apart."""
-    splice = _SPLICE if trainer.options.splice is None else trainer.options.splice
-    alignment = trainer.align(trainer.options.context)
-    trainer.estimate_lda(alignment, splice, _WIDTH)
-    trainer.tie(alignment, replace(trainer.options.tying, states=len(trainer.parameters.labels)))
-    trainer.reestimate()
+    return [flat, bootstrap, tied, mixtures, classifier]
 
 
 def _train(trainer: Trainer, kind: str) -> None:
     """The held-out speakers tune the settings before the last round, and then join it."""
-    own, rounds = trainer.parameters, trainer.options.iterations or _ROUNDS
-    samples = trainer.options.samples or _SAMPLES[kind]
+    own, options = trainer.parameters, trainer.options
+    rounds, samples = options.iterations or _ROUNDS, options.samples or _SAMPLES[kind]
+    states = _align(trainer)
+    # A kernel weighs all directions alike, so it gets only those that tell states apart.
+    trainer.project(states, _SPLICE if options.splice is None else options.splice, _WIDTH)
     trainer.perturb(_PERTURBATIONS)
     for number in range(1, rounds + 1):
         share = 1 if number == rounds else _EARLY_SHARE
-        own.classifier = _fit(trainer, kind, *_sample(trainer, _align(trainer), share * samples))
+        own.classifier = _fit(trainer, kind, *_sample(trainer, states, share * samples))
         if number == max(rounds - 1, 1):
             own.settings, own.holding_out = trainer.tuned(trainer.model(), own.settings), False
+        if number < rounds:
+            states = _align(trainer)
 
 
 def _examples(trainer: Trainer) -> Iterator[Example]:

@@ -1,7 +1,7 @@
 """The steps of training. hsearch/train/recipes.py puts them in order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import groupby, islice
@@ -128,7 +128,7 @@ class Trainer:
     def tie(self, alignment: Alignment, tying: Tying | None = None) -> None:
         """Grow decision trees, and start again from one Gaussian for each tied state."""
         own = self.parameters
-        counts, moments = self._context_sums(alignment)
+        counts, moments = self._class_sums(alignment.rows, len(alignment.contexts))
         floor = own.variance_floor = maximization.variance_floor(counts, moments)
         sums = np.column_stack([counts, moments.reshape(len(counts), -1)])
         sums /= 1 + len(own.perturbations)  # copies are no new evidence for a split
@@ -141,15 +141,19 @@ class Trainer:
 
     def estimate_lda(self, alignment: Alignment, splice: int = 3, width: int = 40) -> None:
         """Change to spliced frames, projected to tell the alignment's states apart. `tie` must follow."""
-        own = self.parameters
-        own.splice, own.matrix = splice, None
-        self._extract(own)
-        counts, moments = self._context_sums(alignment)
-        scatter = np.zeros((len(self._projection),) * 2)
-        for (_, features), rows in zip(self._features(), alignment.rows, strict=True):
-            aligned = features[rows >= 0].astype(float)
-            scatter += aligned.T @ aligned
-        own.matrix = transforms.lda(counts, moments[:, 0], scatter, width)
+        self._estimate_lda(alignment.rows, len(alignment.contexts), splice, width)
+
+    def project(self, states: Mapping[str, Array], splice: int, width: int) -> None:
+        """The same for each utterance's tied `states`, which stay, and start again from one Gaussian each."""
+        own, classes = self.parameters, []
+        for shard in self._shards():
+            classes.append(np.full(shard.starts[-1], -1))
+            for utterance, span in shard.spans():
+                classes[-1][span] = states.get(utterance.name, -1)
+        self._estimate_lda(classes, len(own.labels), splice, width)
+        own.occupancies, moments = self._class_sums(classes, len(own.labels))
+        floor = own.variance_floor = maximization.variance_floor(own.occupancies, moments)
+        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
 
     def estimate_mllt(self) -> None:
         """An iteration that also turns the features, so that diagonal covariances fit them better."""
@@ -279,10 +283,22 @@ class Trainer:
         for shard in self._shards():
             yield shard, adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
 
-    def _context_sums(self, alignment: Alignment) -> tuple[Array, Array]:
+    def _estimate_lda(self, classes: list[Array], class_count: int, splice: int, width: int) -> None:
+        own = self.parameters
+        own.splice, own.matrix = splice, None
+        self._extract(own)
+        counts, moments = self._class_sums(classes, class_count)
+        scatter = np.zeros((len(self._projection),) * 2)
+        for (_, features), rows in zip(self._features(), classes, strict=True):
+            aligned = features[rows >= 0].astype(float)
+            scatter += aligned.T @ aligned
+        own.matrix = transforms.lda(counts, moments[:, 0], scatter, width)
+
+    def _class_sums(self, classes: list[Array], class_count: int) -> tuple[Array, Array]:
+        """`classes` has one for each shard and frame."""
         counts = moments = np.zeros(())
-        for (_, features), rows in zip(self._features(), alignment.rows, strict=True):
-            more_counts, more_moments = sum_by_class(rows, len(alignment.contexts), features)
+        for (_, features), rows in zip(self._features(), classes, strict=True):
+            more_counts, more_moments = sum_by_class(rows, class_count, features)
             counts, moments = counts + more_counts, moments + more_moments
         return counts, moments
 
