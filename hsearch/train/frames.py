@@ -26,8 +26,9 @@ _EARLY_SHARE = 0.25  # of those, in the rounds that serve only to align and to t
 _VECTORS = {"svm": 2000, "rvm": 300}
 _LINKS = {"svm": "softmax", "rvm": "normalized"}
 # Posteriors are flatter than Gaussians' likelihoods. With this gain, the same scales and beams suit both.
-_GAINS = {"svm": 1.7, "rvm": 2.3}
+_GAINS = {"svm": 1.7, "rvm": 2.7}
 _SHARPNESS = 0.45  # gamma times the frames' total variance
+_NEGATIVES_A_FRAME, _FEWEST_NEGATIVES = 4, 500  # that each state's RVM meets
 _FRAMES_CHECKED = 2000
 _UNHEARD = -20.0  # the log odds of a state that has no frames
 
@@ -92,13 +93,14 @@ def _sample(trainer: Trainer, states: States, most: float) -> tuple[Array, Array
 def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifier:
     from sklearn.metrics import log_loss
 
-    if len(np.unique(labels)) < 2:
+    heard, count = np.unique(labels), len(trainer.parameters.labels)
+    if len(heard) < 2:
         raise InputError("a classifier needs frames of two states or more; give more speech or more samples")
-    fitted = _estimator(kind, trainer.options, frames).fit(frames, labels)
+    fitted = _estimator(kind, trainer.options, frames, len(heard)).fit(frames, labels)
+    machine = fitted.machine_
     checked = slice(None, None, len(labels) // _FRAMES_CHECKED + 1)
-    loss = log_loss(labels[checked], fitted.predict_proba(frames[checked]), labels=fitted.classes_)
-    trainer.record(len(fitted.machine_.vectors), -loss)
-    machine, heard, count = fitted.machine_, fitted.classes_, len(trainer.parameters.labels)
+    loss = log_loss(labels[checked], fitted.predict_proba(frames[checked]), labels=heard)
+    trainer.record(len(machine.vectors), -loss)
     weights, biases = np.zeros((len(machine.vectors), count), np.float32), np.full(count, _UNHEARD)
     weights[:, heard], biases[heard] = machine.weights, machine.biases
     log_priors = np.log(np.bincount(labels, minlength=count).clip(1) / len(labels))
@@ -108,7 +110,7 @@ def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifie
     )
 
 
-def _estimator(kind: str, options: Options, frames: Array) -> "KernelClassifier":
+def _estimator(kind: str, options: Options, frames: Array, class_count: int) -> "KernelClassifier":
     from hsearch.classifiers import ReducedSupportVectorClassifier, RelevanceVectorClassifier
 
     shared: dict[str, Any] = {
@@ -121,5 +123,10 @@ def _estimator(kind: str, options: Options, frames: Array) -> "KernelClassifier"
     if kind == "svm":
         return ReducedSupportVectorClassifier(C=options.cost or 3, **shared)
     return RelevanceVectorClassifier(
-        max_per_class=None, max_negatives=3000, max_candidates=400, tol=0.5, **shared
+        max_per_class=None,
+        max_negatives=max(_FEWEST_NEGATIVES, _NEGATIVES_A_FRAME * len(frames) // class_count),
+        max_candidates=400,
+        max_variance=100,
+        tol=0.5,  # neighbouring frames and their copies overstate the evidence for a vector
+        **shared,
     )
