@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
     from hsearch.scorers.callbacks import CScorer
+    from hsearch.scorers.kernel import KernelScorer, SegmentKernelScorer
     from hsearch.scorers.segments import SegmentScorer
     from hsearch.search.decoder import Decoder
     from hsearch.search.result import Node, Result
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError",
-    "Lattice", "Model", "ModelError", "Node", "Result", "SegmentScorer", "SentenceParser",
+    "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
+    "SegmentScorer", "SentenceParser",
     "check_grammar", "check_sentence", "draw_grammar", "load_model",
 ]  # fmt: skip
 
@@ -32,10 +34,12 @@ _MODULES = {
     "CScorer": "scorers.callbacks",
     "Decoder": "search.decoder",
     "Grammar": "grammar.grammar",
+    "KernelScorer": "scorers.kernel",
     "Lattice": "lattice.lattice",
     "Model": "models.model",
     "Node": "search.result",
     "Result": "search.result",
+    "SegmentKernelScorer": "scorers.kernel",
     "SegmentScorer": "scorers.segments",
     "SentenceParser": "search.sentences",
     "check_grammar": "inspection.report",

@@ -8,10 +8,11 @@ import pytest
 CHECKOUT = Path(__file__).parents[1]
 EXAMPLES = [
     pytest.param(code, id=f"{page}-{number}")
-    for page in ("README.md", "docs/python.md")
+    for page in ["README.md", *sorted(f"docs/{path.name}" for path in CHECKOUT.glob("docs/*.md"))]
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.S)
     )
+    if "\nassert " in code or page in ("README.md", "docs/python.md")  # the others need files of the reader's
 ]
 
 
