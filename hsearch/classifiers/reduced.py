@@ -18,7 +18,7 @@ from hsearch.scorers.kernel_machine import Kernel, KernelMachine, Kind
 
 _BATCH = 2048
 _FEWEST_STEPS = 50
-_FIRST_STEP = 4.0
+_STEP_A_CLASS, _LONGEST_STEP = 0.125, 4.0  # the more classes share the rows, the less each one's loss curves
 _ROWS_FOR_COVARIANCE = 10_000
 _DAMPING = 1e-4  # of the weights' norm, in the preconditioner
 _STEPS_A_DECAY = 8  # the norm's gradient is dear, and changes slowly
@@ -81,13 +81,13 @@ class ReducedSupportVectorClassifier(KernelClassifier):
     def _descend(self, kernel: Kernel, inputs: Array, labels: Array, class_count: int) -> KernelMachine:
         """Neighbouring vectors' kernels are nearly collinear, so each step is divided by their covariance."""
         vectors, decay = inputs[: self.max_vectors], 1 / (self.C * len(inputs))
+        first_step = min(_STEP_A_CLASS * class_count, _LONGEST_STEP)
         gram = kernel.matrix(vectors, vectors)
         sample = kernel.matrix(inputs[:_ROWS_FOR_COVARIANCE], vectors)
         mean = sample.mean(axis=0)
         sample -= mean
-        curvature = (sample.T @ sample).astype(float) / len(sample) + (
-            _DAMPING + _STEPS_A_DECAY * _FIRST_STEP * decay
-        ) * gram
+        damping = _DAMPING + _STEPS_A_DECAY * first_step * decay  # so that the pull to 0 never overshoots
+        curvature = (sample.T @ sample).astype(float) / len(sample) + damping * gram
         curvature += _JITTER * (curvature.diagonal().mean() or 1) * np.eye(len(vectors))
         preconditioner = np.linalg.inv(curvature).astype(np.float32)
 
@@ -99,7 +99,7 @@ class ReducedSupportVectorClassifier(KernelClassifier):
             for rows in np.array_split(random.permutation(len(inputs)), batch_count)
         ]
         for number, rows in enumerate(batches):
-            step = _FIRST_STEP * (1 - number / len(batches))
+            step = first_step * (1 - number / len(batches))
             kernels = kernel.matrix(inputs[rows], vectors)
             kernels -= mean
             slopes = _loss_gradients(kernels @ weights + biases, labels[rows]) / len(rows)
