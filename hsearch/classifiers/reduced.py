@@ -22,7 +22,7 @@ _STEP_A_CLASS, _LONGEST_STEP = 0.125, 4.0  # the more classes share the rows, th
 _ROWS_FOR_COVARIANCE = 10_000
 _DAMPING = 1e-4  # of the weights' norm, in the preconditioner
 _STEPS_A_DECAY = 8  # the norm's gradient is dear, and changes slowly
-_JITTER = 1e-6
+_JITTER = 1e-7  # of the trace; with less, the inverse would magnify the rounding of floats
 _MOST_HELD_OUT = 4000
 _SLOPES = 0.1, 10.0
 
@@ -88,7 +88,7 @@ class ReducedSupportVectorClassifier(KernelClassifier):
         sample -= mean
         damping = _DAMPING + _STEPS_A_DECAY * first_step * decay  # so that the pull to 0 never overshoots
         curvature = (sample.T @ sample).astype(float) / len(sample) + damping * gram
-        curvature += _JITTER * (curvature.diagonal().mean() or 1) * np.eye(len(vectors))
+        curvature += _JITTER * (curvature.trace() or 1) * np.eye(len(vectors))
         preconditioner = np.linalg.inv(curvature).astype(np.float32)
 
         weights, biases = np.zeros((len(vectors), class_count), np.float32), np.zeros(class_count, np.float32)

@@ -91,9 +91,9 @@ def train(
 
 def _refuse_idle_options(recipe: str, options: Options) -> None:
     use, kind = KERNEL_RECIPES.get(recipe, (None, None))
-    idle = [] if use else ["kernel", "gamma", "samples", "iterations"]
-    idle += ["splice", "vectors"] * (use != "frames") + ["cost"] * (kind != "svm")
-    if given := [name for name in idle if getattr(options, name) != getattr(Options, name)]:
+    idle = ["splice", "vectors", "iterations"] * (use != "frames") + ["cost"] * (kind != "svm")
+    idle += ["kernel", "gamma", "samples", "cost"] * (use not in ("frames", "hybrid"))
+    if given := [name for name in dict.fromkeys(idle) if getattr(options, name) != getattr(Options, name)]:
         raise HsearchError(f"the recipe {recipe} has no use for {' or '.join(given)}")
 
 

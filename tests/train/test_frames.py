@@ -112,6 +112,7 @@ def test_a_classifier_cannot_be_adapted(language, svm, tmp_path, capsys):
     ("recipe", "options", "message"),
     [
         ("tri", {"gamma": 0.1}, "tri has no use for gamma"),
+        ("svm-hybrid", {"splice": 2}, "has no use for splice"),
         ("rvm", {"cost": 1}, "rvm has no use for cost"),
         ("svm", {"splice": 500}, "splice must be"),
         ("svm", {"gamma": float("inf")}, "gamma must be"),
