@@ -52,7 +52,13 @@ def fit_segments(
         raise InputError("no utterance could be cut into phones, so there is nothing to train segments on")
     lengths = np.array([span.end - span.start for span in spoken])
     durations = _durations(lengths)
-    counts = Counter(span.allophone for span in spoken if with_allophones)
+    heard = {lesson.example.utterance.name: lesson.spans for lesson in lessons}  # once, whatever the copies
+    counts = Counter(
+        span.allophone
+        for own in heard.values()
+        for span in own
+        if with_allophones and not span.silent and span.end > span.start
+    )
     allophones = [own for own, count in counts.most_common(_MOST_ALLOPHONES) if count >= _LEAST_EXAMPLES]
     silences = {span.allophone.phone for span in spans if span.silent}
 

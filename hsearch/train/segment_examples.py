@@ -85,7 +85,8 @@ def _random_stretches(truth: Array, durations: Array, random: np.random.Generato
     starts = random.integers(frame_count, size=count)
     for on_border in random.choice(truth[:, 0], count), random.choice(truth[:, 1], count) - lengths:
         starts = np.where(random.random(count) < _SHARE_ON_A_BORDER, on_border, starts)
-    return np.column_stack([starts, starts + lengths])[(starts >= 0) & (starts + lengths <= frame_count)]
+    starts, ends = starts[starts >= 0], (starts + lengths)[starts >= 0]
+    return np.column_stack([starts, ends]).compress(ends <= frame_count, axis=0)
 
 
 def _likeness(stretches: Array, truth: Array, silent: Array) -> Array:
@@ -94,5 +95,6 @@ def _likeness(stretches: Array, truth: Array, silent: Array) -> Array:
     shared = (np.minimum(ends, true_ends) - np.maximum(starts, true_starts)).clip(0)
     outside = ends - starts - shared
     missed = np.where(silent, 0, true_ends - true_starts - shared)
-    likeness = (shared + (shared > 0)) / (shared + outside + missed + 1)
-    return np.where(silent & (outside > _SPEECH_IN_SILENCE), likeness * _NEAR, likeness)
+    likeness: Array = (shared + (shared > 0)) / (shared + outside + missed + 1)
+    likeness[silent & (outside > _SPEECH_IN_SILENCE)] *= _NEAR
+    return likeness

@@ -1,6 +1,6 @@
 """The recipes `svm-segmental` and `rvm-segmental`. The Gaussians give only the first alignment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,39 +20,38 @@ from hsearch.train.transcripts import Transcripts
 
 _SETTINGS = {"scale": 12.0, "penalty": 0.0, "beam": 210.0}
 _MOST_FRAMES = 1_000_000  # the classifiers sample their rows, so more would only cost time
+_MOST_DECODED_FRAMES = 150_000
 _MOST_TRIALS = 50
 
 # A model seldom errs on what it was trained on, so noise brings out the mistakes that it nearly makes.
-_NOISE = 37.0
-_RIVAL_BEAM = 150
+_NOISE = 1.0  # in log odds
 
 
 def stages(kind: str) -> list[Stage]:
     def segments(trainer: Trainer) -> None:
         """Fit to the Gaussians' alignment, and tune on the held-out speakers."""
-        own, every = trainer.parameters, _every(trainer)
-        lessons = [
-            Lesson(example, spans_of(result))
-            for number, (example, result) in enumerate(trainer.segmented())
-            if not (example.held_out or number % every)
-        ]
-        own.classifier, trials = _fit(trainer, kind, lessons), trainer.trials()
+        own, trials = trainer.parameters, trainer.trials()
+        own.classifier = _fit(trainer, kind, [one for one in _aligned(trainer) if not one.example.held_out])
         own.settings = trainer.tuned(
             trainer.model(), dict(_SETTINGS), trials[:: len(trials) // _MOST_TRIALS + 1]
         )
 
     def retraining(trainer: Trainer) -> None:
-        """Fit to the segmental model's own alignment and mistakes, on all speakers."""
-        examples = list(trainer.examples())[:: _every(trainer)]
-        lessons = list(decoded_lessons(trainer.model(), examples, trainer.options.seed))
+        """Add the segmental model's own alignments and mistakes, and the held-out speakers.
+
+        The Gaussians' alignment stays: on its own borders alone, the model grows worse.
+        """
+        lessons = _aligned(trainer)
+        examples = [lesson.example for lesson in _thinned(lessons, _MOST_DECODED_FRAMES)]
+        lessons += decoded_lessons(trainer.model(), examples, trainer.options.seed)
         trainer.parameters.classifier = _fit(trainer, kind, lessons)
 
     return [flat, bootstrap, tied, lda_mllt, mixtures, segments, retraining]
 
 
-def decoded_lessons(model: Model, examples: Iterable[Example], seed: int) -> Iterator[Lesson]:
+def decoded_lessons(model: Model, examples: list[Example], seed: int) -> Iterator[Lesson]:
     """Aligns each example, and decodes it with a loop of all their words. Both read one table of scores."""
-    scorer, listed, random = model.scorer, list(examples), np.random.default_rng(seed)
+    scorer, random = model.scorer, np.random.default_rng(seed)
     assert isinstance(scorer, SegmentKernelScorer)
 
     def look_up(_: Array, start: int, ends: Array) -> Array:
@@ -61,21 +60,27 @@ def decoded_lessons(model: Model, examples: Iterable[Example], seed: int) -> Ite
     table = SegmentScorer(look_up, scorer.output_count, scorer.longest_segment)
     scored = Model(table, model.labels, levels=model.levels)
     transcripts = Transcripts(scored)
-    loop = Decoder(Grammar.parse("start = $words+; list words;"), scored, beam=_RIVAL_BEAM)
-    loop.set_list("words", sorted({word for own in listed for word in own.utterance.text.split()}))
-    for example in listed:
+    loop = Decoder(Grammar.parse("start = $words+; list words;"), scored)
+    loop.set_list("words", sorted({word for own in examples for word in own.utterance.text.split()}))
+    for example in examples:
         scores = scorer.score_all(example.features)
         aligned = transcripts.segment(example.utterance.text, example.features)
         if aligned.status == "match":
-            scores += random.normal(0, _NOISE, scorer.output_count).astype(np.float32)
+            scores += np.outer(scorer.gains, random.normal(0, _NOISE, scorer.output_count)).astype(np.float32)
             rivals = loop.decode_features(example.features).segments(aligned.levels[-1])
             yield Lesson(
                 example, spans_of(aligned), {(own.start_frame or 0, own.end_frame or 0) for own in rivals}
             )
 
 
-def _every(trainer: Trainer) -> int:
-    return trainer.data.frame_count * (1 + len(trainer.parameters.perturbations)) // _MOST_FRAMES + 1
+def _aligned(trainer: Trainer) -> list[Lesson]:
+    return _thinned(
+        [Lesson(example, spans_of(result)) for example, result in trainer.segmented()], _MOST_FRAMES
+    )
+
+
+def _thinned(lessons: list[Lesson], most_frames: int) -> list[Lesson]:
+    return lessons[:: sum(len(own.example.features) for own in lessons) // most_frames + 1]
 
 
 def _fit(trainer: Trainer, kind: str, lessons: list[Lesson]) -> Classifier:
