@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from benchmarks import fsg
 from benchmarks.coffee_grammar import CoffeeGrammar
-from benchmarks.comparison import compare
+from benchmarks.comparison import Judge, compare
 from benchmarks.contenders import Answer, Contender, beams, load_hsearch, load_pocketsphinx
 from benchmarks.corpus import load_clips
 from benchmarks.options import HSEARCH, POCKETSPHINX, Options
@@ -23,17 +24,20 @@ PEER_SETTINGS = [
 def run(options: Options) -> str:
     grammar = CoffeeGrammar(options.data / "barista/coffee_maker.yaml")
     folder = options.data / "barista/dev"
+    clips = load_clips(folder, options.every)
+    return compare(_contenders(grammar, options), clips, wrong_orders(grammar, folder), "Wrong orders")
+
+
+def wrong_orders(grammar: CoffeeGrammar, folder: Path) -> Judge:
     labels = map(json.loads, (folder / "labels.jsonl").read_text(encoding="utf-8").splitlines())
     wanted = {label["utt"]: label["slots"] for label in labels}
 
     def slots(answer: Answer) -> Mapping[str, object]:
         return grammar.slots_of(answer.text) if answer.slots is None else answer.slots
 
-    def wrong_orders(answers: Mapping[str, Answer]) -> float:
-        return sum(slots(answer) != wanted[name] for name, answer in answers.items()) / len(answers)
-
-    clips = load_clips(folder, options.every)
-    return compare(_contenders(grammar, options), clips, wrong_orders, "Wrong orders")
+    return lambda answers: (
+        sum(slots(answer) != wanted[name] for name, answer in answers.items()) / len(answers)
+    )
 
 
 def _contenders(grammar: CoffeeGrammar, options: Options) -> Iterator[Contender]:

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from hsearch.inspection.report import check_grammar
     from hsearch.inspection.typed import check_sentence
     from hsearch.lattice.lattice import Lattice
+    from hsearch.models.ctc.model import CtcModel
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
+    from hsearch.models.posteriors import with_priors
     from hsearch.scorers.callbacks import CScorer
     from hsearch.scorers.kernel import KernelScorer, SegmentKernelScorer
     from hsearch.scorers.segments import SegmentScorer
@@ -24,14 +26,15 @@ if TYPE_CHECKING:
     from hsearch.search.sentences import SentenceParser
 
 __all__ = [
-    "CScorer", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning", "InputError",
-    "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
-    "SegmentScorer", "SentenceParser",
-    "check_grammar", "check_sentence", "draw_grammar", "load_model",
+    "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning",
+    "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
+    "SegmentScorer", "SentenceParser", "check_grammar", "check_sentence", "draw_grammar", "load_model",
+    "with_priors",
 ]  # fmt: skip
 
 _MODULES = {
     "CScorer": "scorers.callbacks",
+    "CtcModel": "models.ctc.model",
     "Decoder": "search.decoder",
     "Grammar": "grammar.grammar",
     "KernelScorer": "scorers.kernel",
@@ -46,6 +49,7 @@ _MODULES = {
     "check_sentence": "inspection.typed",
     "draw_grammar": "inspection.drawing",
     "load_model": "models.loading",
+    "with_priors": "models.posteriors",
 }
 
 

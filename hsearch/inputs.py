@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 
 from hsearch.data_folder import read_recordings, read_speakers
 from hsearch.errors import InputError
+from hsearch.search.matrices import unpadded
 
 # Audio, a score matrix, or the reason why there is neither. Errors are values, so that a batch goes on.
 Content = Path | BinaryIO | NDArray[Any] | InputError
+
+_LENGTHS = "lengths.npy"
 
 
 class Inputs:
@@ -51,9 +54,16 @@ def _expand(name: str) -> tuple[list[str], Iterable[Content]]:
             return [name for name, _ in recordings], [audio for _, audio in recordings]
         if suffix == ".npz":
             members = _list_archive(path)
+            if _LENGTHS in members and len(members) == 2:
+                lengths, batch = _read_archive(path, sorted(members, key=lambda member: member != _LENGTHS))
+                return _split_batch(path, batch, lengths)
             return [member.removesuffix(".npy") for member in members], _read_archive(path, members)
         if suffix == ".npy":
-            return [path.stem], _read_single(path)
+            return (
+                _split_batch(path, *_read_single(path))
+                if _holds_batch(path)
+                else ([path.stem], _read_single(path))
+            )
         return [path.stem], [path]
     except (InputError, OSError) as error:
         return [path.stem or name], [InputError(str(error))]
@@ -74,6 +84,24 @@ def _recording_table(path: Path) -> Path:
 
 def _read_single(path: Path) -> Iterator[Content]:
     yield _read_matrix(path, lambda: path.open("rb"))
+
+
+def _holds_batch(path: Path) -> bool:
+    try:
+        return bool(np.load(path, mmap_mode="r").ndim == 3)
+    except Exception:  # reading it in turn will say why
+        return False
+
+
+def _split_batch(
+    path: Path, batch: Content, lengths: Content | None = None
+) -> tuple[list[str], Iterable[Content]]:
+    if not (isinstance(batch, np.ndarray) and isinstance(lengths, np.ndarray | None)):
+        return [path.stem], [own for own in (batch, lengths) if isinstance(own, InputError)][:1]
+    matrices = unpadded(batch, lengths)
+    return [f"{path.stem}-{index}" for index in range(len(matrices))] if len(matrices) != 1 else [
+        path.stem
+    ], matrices
 
 
 def _list_archive(path: Path) -> list[str]:

@@ -15,6 +15,7 @@ EXAMPLES = CHECKOUT / "examples"
 
 # What each script prints, as a regular expression.
 SCRIPTS = {
+    "handwriting.py": r"mat_0 as seen: +The\nmat_0 as English: the\n",
     "home_assistant.py": (
         r"turn on the kitchen light: lights {'state': 'on', 'room': 'kitchen'}\n"
         r"set a timer for twenty five minutes: timer {'seconds': 1500}\n"
@@ -35,7 +36,10 @@ def symbols(nodes):
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
-def test_script(script, capsys):
+def test_script(script, capsys, monkeypatch, tmp_path):
+    (tmp_path / "chars.txt").write_text(" Tehlyo")
+    np.savetxt(tmp_path / "mat_0.csv", 9 * np.eye(8)[[1, 3, 7, 2, 7]], delimiter=";")
+    monkeypatch.setattr("sys.argv", [script.name, str(tmp_path)])
     runpy.run_path(str(script), run_name="__main__")
     assert re.fullmatch(SCRIPTS[script.name], capsys.readouterr().out)
 

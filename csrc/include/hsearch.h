@@ -82,6 +82,11 @@ hs_status hs_composite_vectors(const float *features, int32_t frame_count, int32
                                const int32_t *starts, const int32_t *ends, size_t segment_count,
                                int32_t context, float *vectors, hs_error *error);
 
+/* The same for a network's logits or log probabilities, which it normalizes. The blob has an offset to add to
+ * each output, such as minus its log prior. */
+hs_status hs_posterior_scorer_init(const void *blob, size_t size, hs_simd simd, hs_scorer *scorer,
+                                   hs_error *error);
+
 /* ---- Front end ---- */
 
 /* Turns samples into features: feed, read what is ready, and at the end finish and read the rest. The
@@ -136,6 +141,7 @@ typedef struct {
     int32_t min_active;   /* with fewer instances the beam opens, up to twice its width */
     int32_t max_active;   /* the most instances kept from one frame to the next */
     float lookahead;      /* how much the next frames count in pruning; more is faster, and 0 is safest */
+    float token_beam;     /* with CTC, how far below a frame's best a token may be; wider is slower */
     bool exact;           /* no pruning or approximation of any kind */
     int32_t max_depth;    /* of centre embedding */
     size_t cache_bytes;   /* the expansion cache is flushed when it has grown by this much */
@@ -156,6 +162,9 @@ void hs_decoder_destroy(hs_decoder *decoder);
 /* Puts the graph in `blob` behind one of the network's lists or n-grams. Abandons the utterance in hand. */
 hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *blob, size_t size,
                               hs_error *error);
+
+/* Gives bonuses to the words and phrases in `blob`, or to none if that is NULL. Abandons the utterance. */
+hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *blob, size_t size, hs_error *error);
 
 /* ---- Results ---- */
 
@@ -192,6 +201,8 @@ typedef struct {
     int32_t node_count;
     const hs_slot *slots;
     int32_t slot_count;
+    const char *spellings; /* holds the symbols of the nodes that are words outside the vocabulary */
+    int32_t spellings_size;
 } hs_result;
 
 /* Decodes a whole utterance. `frames` holds the scorer's features or, with no scorer, the scores themselves.

@@ -1,10 +1,13 @@
 #include "lattice/pending.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The first pending integers. Two queues hold the units in the level's window and those that it sent down;
- * the weights are those since the latest symbol. A block for each lower level follows. */
-enum { ENDED, IN_WINDOW, SENT, LANGUAGE, SCORE, FIRST_BLOCK };
+ * the weights are those since the latest symbol; the spelling is one higher than its index, or 0 outside an
+ * unlisted word. A block for each lower level follows. */
+enum { ENDED, IN_WINDOW, SENT, LANGUAGE, SCORE, SPELLING, FIRST_BLOCK };
 /* A block has the ends held by the symbol whose subgraph is being walked, and by each one in the window. */
 enum { IS_OPEN, OPEN_ENDS, WINDOW_COUNT, WINDOW_ENDS };
 /* A queue is interned as its newest unit and the queue before that. Its id is one higher, so 0 is empty. */
@@ -30,9 +33,21 @@ static int32_t block_width(const hs_aligner *aligner, int32_t level) {
 static int32_t name_of(hs_aligner *aligner, const char *text, bool filler) {
     if (!text) return HS_HIDDEN;
     hs_escape *escape = aligner->chain->escape;
-    int32_t name = HS_HIDDEN + 1 + hs_intern_hash(escape, &aligner->name_ids, hs_hash_word(0, text), filler);
+    int32_t name = HS_FIRST_NAME + hs_intern_hash(escape, &aligner->name_ids, hs_hash_word(0, text), filler);
     if (name == aligner->names.count) *hs_push(escape, &aligner->names) = (hs_lattice_symbol){text, filler};
     return name;
+}
+
+static int32_t spell_on(hs_aligner *aligner, int32_t spelling, const char *more) {
+    hs_escape *escape = aligner->chain->escape;
+    int32_t index = hs_intern_hash(escape, &aligner->spelling_ids, hs_hash_word(0, more), spelling);
+    if (index < aligner->spellings.count) return index + 1;
+    const char *before = spelling ? aligner->spellings.items[spelling - 1] : "";
+    size_t size = strlen(before) + strlen(more) + 1;
+    char **text = hs_push(escape, &aligner->spellings);
+    if (!(*text = malloc(size))) hs_raise(escape, HS_ERROR_MEMORY, "out of memory");
+    snprintf(*text, size, "%s%s", before, more);
+    return index + 1;
 }
 
 static void enqueue(hs_aligner *aligner, int32_t *queue, hs_unit unit) {
@@ -90,8 +105,12 @@ static void take_own(hs_aligner *aligner, const hs_layer *layer, int32_t *pendin
     float weight = choice_weight(layer);
     add_weights(pending, weight, layer->level->settings.scale * weight);
     const hs_event *symbol = find_event(layer, HS_EVENT_SYMBOL);
-    if (symbol)
-        enqueue(aligner, &pending[IN_WINDOW], claim_weights(pending, name_of(aligner, symbol->text, false)));
+    if (symbol) {
+        bool is_unlisted = symbol->symbol == layer->level->settings.unlisted;
+        int32_t name = is_unlisted ? HS_UNLISTED : name_of(aligner, symbol->text, false);
+        enqueue(aligner, &pending[IN_WINDOW], claim_weights(pending, name));
+        if (is_unlisted) pending[SPELLING] = spell_on(aligner, 0, "");
+    }
     if (!layer->emissions.count) return;
     hs_emission emission = emission_of(layer);
     hs_unit unit = emission.filler ? (hs_unit){.name = name_of(aligner, emission.filler, true)}
@@ -138,6 +157,10 @@ double hs_pending_take(hs_aligner *aligner, int32_t *pending, bool is_hmm) {
     for (int32_t level = aligner->level + 1; level < aligner->chain->network->settings.level_count; level++) {
         const hs_layer *layer = &layers[level];
         score += (double)layer->level->settings.scale * choice_weight(layer) + emission_of(layer).score;
+        const hs_event *symbol = find_event(layer, HS_EVENT_SYMBOL);
+        if (symbol && pending[SPELLING] && level == aligner->chain->network->settings.token_level)
+            pending[SPELLING] =
+                spell_on(aligner, pending[SPELLING], hs_string(&layer->level->written, symbol->symbol));
         if (find_event(layer, HS_EVENT_END)) ends += close_subgraph(above);
         ends = take_lower(layer, block, ends);
         above = block;
@@ -154,7 +177,16 @@ int32_t hs_pending_ended(const int32_t *pending) {
 hs_unit hs_pending_release(hs_aligner *aligner, int32_t *pending) {
     if (!pending[ENDED]) return claim_weights(pending, HS_CLOSING);
     pending[ENDED]--;
-    return dequeue(aligner, &pending[SENT]);
+    hs_unit unit = dequeue(aligner, &pending[SENT]);
+    if (unit.name == HS_UNLISTED && pending[SPELLING]) {
+        unit.name = name_of(aligner, aligner->spellings.items[pending[SPELLING] - 1], false);
+        pending[SPELLING] = 0;
+    }
+    return unit;
+}
+
+static void forget_spellings(hs_aligner *aligner) {
+    while (aligner->spellings.count) free(aligner->spellings.items[--aligner->spellings.count]);
 }
 
 void hs_aligner_start(hs_aligner *aligner, hs_chain *chain, int32_t level) {
@@ -165,12 +197,18 @@ void hs_aligner_start(hs_aligner *aligner, hs_chain *chain, int32_t level) {
         aligner->width += block_width(aligner, lower);
     hs_states_restart(&aligner->queues, QUEUE_WIDTH);
     hs_states_restart(&aligner->name_ids, HS_HASH_KEY_WIDTH);
-    hs_resize(chain->escape, &aligner->names, HS_HIDDEN + 1);
-    aligner->names.items[HS_CLOSING] = aligner->names.items[HS_HIDDEN] = (hs_lattice_symbol){"", true};
+    hs_states_restart(&aligner->spelling_ids, HS_HASH_KEY_WIDTH);
+    forget_spellings(aligner);
+    hs_resize(chain->escape, &aligner->names, HS_FIRST_NAME);
+    aligner->names.items[HS_CLOSING] = aligner->names.items[HS_HIDDEN] = aligner->names.items[HS_UNLISTED] =
+        (hs_lattice_symbol){"", true};
 }
 
 void hs_aligner_free(hs_aligner *aligner) {
     hs_states_free(&aligner->queues);
     hs_states_free(&aligner->name_ids);
+    hs_states_free(&aligner->spelling_ids);
+    forget_spellings(aligner);
+    free(aligner->spellings.items);
     free(aligner->names.items);
 }

@@ -9,8 +9,9 @@
 
 #include "search/chain.h"
 
-/* In place of a name: the weights after the last symbol, and a symbol of the compiler's own. */
-enum { HS_CLOSING = 0, HS_HIDDEN = 1 };
+/* In place of a name: the weights after the last symbol, a symbol of the compiler's own, and a word that its
+ * tokens will spell. */
+enum { HS_CLOSING, HS_HIDDEN, HS_UNLISTED, HS_FIRST_NAME };
 
 /* A symbol or filler of the level, with the weights of that level and those above that led to it. */
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
     hs_chain *chain;
     int32_t level;
     int32_t width; /* of a path's `pending` integers */
-    hs_states queues, name_ids;
+    hs_states queues, name_ids, spelling_ids;
+    HS_VECTOR(char *) spellings; /* of the unlisted words, and of their beginnings */
     HS_VECTOR(hs_lattice_symbol) names;
 } hs_aligner;
 

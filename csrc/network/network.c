@@ -35,6 +35,9 @@ static hs_level load_level(hs_blob *blob, int32_t index, hs_level_settings setti
     char prefix[16];
     snprintf(prefix, sizeof prefix, "%d.", index);
     hs_level level = {.settings = settings, .name = name, .symbols = load_strings(blob, prefix)};
+    char written_prefix[32];
+    snprintf(written_prefix, sizeof written_prefix, "%swritten.", prefix);
+    level.written = load_strings(blob, written_prefix);
     LOAD(blob, prefix, level, first_variant);
     LOAD(blob, prefix, level, spellings);
     LOAD(blob, prefix, level, variants);
@@ -48,12 +51,23 @@ static hs_level load_level(hs_blob *blob, int32_t index, hs_level_settings setti
     return level;
 }
 
+static hs_pieces load_pieces(hs_blob *blob) {
+    hs_pieces pieces = {0};
+    LOAD(blob, "pieces.", pieces.trie, nodes);
+    LOAD(blob, "pieces.", pieces.trie, edges);
+    LOAD(blob, "pieces.", pieces, symbols);
+    LOAD(blob, "pieces.", pieces, parents);
+    LOAD(blob, "pieces.", pieces, node_of_output);
+    return pieces;
+}
+
 static void load_network(hs_blob *blob, hs_network *network) {
     const hs_network_settings *settings = hs_blob_sized_array(blob, "settings", sizeof *settings, 1);
     if (!settings || !hs_blob_require(blob, settings->level_count <= HS_MOST_LEVELS, "level count")) return;
     network->settings = *settings;
     network->graph = hs_graph_load(blob);
     network->outputs = load_strings(blob, "outputs.");
+    if (settings->piece_node_count) network->pieces = load_pieces(blob);
     LOAD(blob, "", *network, parts);
     LOAD(blob, "", *network, ngram_symbols);
     LOAD(blob, "", *network, runs);
@@ -92,6 +106,7 @@ hs_options hs_network_options(const hs_network *network) {
         .min_active = network->settings.min_active,
         .max_active = network->settings.max_active,
         .lookahead = network->settings.lookahead,
+        .token_beam = network->settings.token_beam,
         .max_depth = 64,
         .cache_bytes = 80 << 20,
         .block_frames = network->settings.output_count > 2048 ? 16 : 32, /* the scores stay in cache */

@@ -83,6 +83,7 @@ enum { HS_SPELLED = -1, HS_GRAPH_NODE = -2 };
 typedef struct {
     int32_t spelling; /* ascending; 0 is the empty spelling */
     float weight;
+    int32_t first; /* the spelling's first item, which a tree's root needs of every word */
 } hs_variant;
 
 /* ---- Contexts: a decision diagram from a window of symbols to a subgraph or a weight ---- */
@@ -110,6 +111,8 @@ typedef struct {
     int32_t has_stand_ins;
     int32_t hidden_count;        /* the first symbols may be the compiler's own, which no result shows */
     int32_t rules, weight_rules; /* decisions */
+    int32_t border;              /* the symbol that ends each word, which results show as a filler; or -1 */
+    int32_t unlisted;            /* the symbol that results show as the letters below it; or -1 */
     int32_t filler_count, variant_count, question_count;
     float scale, penalty;
     float beam;         /* infinite if unset */
@@ -122,6 +125,7 @@ typedef struct {
     hs_level_settings settings;
     const char *name;
     hs_strings symbols;
+    hs_strings written; /* at a level with tokens: what each adds to an unlisted word */
     const int32_t *first_variant, *spellings;
     const hs_variant *variants;
     const hs_question *questions;
@@ -163,6 +167,14 @@ typedef struct {
     int32_t first_symbol, ngram_size; /* of an n-gram's words, in `ngram_symbols` */
 } hs_part_settings;
 
+/* ---- Pieces: the tokens of several letters, in a trie whose labels are the letters' symbols ---- */
+
+typedef struct {
+    hs_graph trie;
+    const int32_t *symbols, *parents; /* by node; -1 where no piece ends */
+    const int32_t *node_of_output;    /* 0 for one that is no piece */
+} hs_pieces;
+
 typedef struct {
     int32_t level_count, part_count, output_count;
     int32_t shape_count, run_count;
@@ -171,6 +183,10 @@ typedef struct {
     int32_t shows_frames;  /* the HMMs' states are a level of their own, below the others */
     int32_t single_frames; /* every HMM is one frame, as the searches by segments need */
     int32_t can_gain;      /* some weight or penalty is above 0; known only with single_frames */
+    int32_t blank, border; /* outputs of a CTC model; else -1 */
+    int32_t token_level;   /* -1 if there is none */
+    int32_t piece_node_count, border_node;
+    float token_beam;
     float beam;
     int32_t min_active, max_active;
     float empty_share; /* of the beam, that a path must have to spare after an empty link */
@@ -189,6 +205,7 @@ struct hs_network {
     const hs_shape *shapes;
     const char *frame_level_name;
     hs_strings outputs;
+    hs_pieces pieces;
     hs_level levels[HS_MOST_LEVELS];
 };
 

@@ -43,13 +43,19 @@ static void replay(hs_builder *builder, hs_search *search, int32_t last_marker) 
     }
 }
 
+/* The blanks that part a repeated token from the one before are no part of its time. */
+static bool is_lead_in(const hs_network *network, int32_t output, bool in_filler) {
+    return output == network->settings.blank && !in_filler;
+}
+
 /* A node for each frame. Single frames' scores are not kept, so they share the HMM's score equally. */
-static void add_frames(hs_builder *builder, const hs_span *span, int32_t parent) {
+static void add_frames(hs_builder *builder, const hs_span *span, int32_t parent, bool in_filler) {
     const hs_network *network = builder->network;
     int32_t second_from = (int32_t)(span->stays & 0xFFFF),
             third_from = second_from + (int32_t)(span->stays >> 16);
     for (int32_t offset = 0; offset < span->frame_count; offset++) {
         int32_t output = span->hmm->outputs[(offset >= second_from) + (offset >= third_from)];
+        if (is_lead_in(network, output, in_filler)) continue;
         *hs_push(builder->escape, &builder->nodes) = (hs_node){
             .level = network->frame_level_name,
             .symbol = hs_string(&network->outputs, output),
@@ -70,6 +76,20 @@ static void add_meaning(hs_builder *builder, const hs_twig *twig) {
         if (builder->text.count) hs_append(builder->escape, &builder->text, " ");
         hs_append(builder->escape, &builder->text, twig->text);
     }
+}
+
+static void close_node(hs_builder *builder, const hs_twig *twig, int32_t index, double score,
+                       bool in_filler) {
+    const hs_network *network = builder->network;
+    hs_node *node = &builder->nodes.items[index];
+    node->end_frame = builder->frame;
+    node->score = score;
+    if (network->settings.blank < 0) return;
+    if (index + 1 < builder->nodes.count) node->start_frame = node[1].start_frame;
+    bool is_frame = !network->settings.shows_frames && twig->level == network->settings.level_count - 1;
+    if ((twig->filler && node->start_frame == node->end_frame) ||
+        (is_frame && is_lead_in(network, twig->symbol, in_filler)))
+        builder->nodes.count = index;
 }
 
 /* Writes the nodes of a twig and all below it, and returns their score. */
@@ -94,20 +114,18 @@ static double flatten(hs_builder *builder, const hs_twig *twig, int32_t parent, 
         score += flatten(builder, &builder->twigs.items[child], parent, in_filler);
     if (twig->level == network->settings.level_count - 1) {
         const hs_span *span = &builder->spans.items[twig->span];
-        if (network->settings.shows_frames) add_frames(builder, span, parent);
+        if (network->settings.shows_frames) add_frames(builder, span, parent, in_filler);
         builder->frame += span->frame_count;
         score += span->score;
     }
-    if (twig->text) {
-        builder->nodes.items[parent].end_frame = builder->frame;
-        builder->nodes.items[parent].score = score;
-    }
+    if (twig->text) close_node(builder, twig, parent, score, in_filler);
     return score;
 }
 
 hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_marker) {
     replay(builder, search, last_marker);
     hs_grow_twigs(builder, &search->space.chain);
+    hs_spell_unlisted(builder);
 
     builder->nodes.count = builder->text.count = builder->frame = 0;
     builder->intent = NULL;
@@ -126,6 +144,8 @@ hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_m
         .node_count = builder->nodes.count,
         .slots = builder->slots.items,
         .slot_count = builder->slots.count,
+        .spellings = builder->spellings.items,
+        .spellings_size = builder->spellings.count,
     };
 }
 
@@ -137,6 +157,7 @@ void hs_builder_free(hs_builder *builder) {
     void *arrays[] = {builder->path.items,       builder->spans.items,    builder->twigs.items,
                       builder->parents.items,    builder->children.items, builder->pieces.items,
                       builder->brackets.items,   builder->letters.items,  builder->text.items,
-                      builder->slot_texts.items, builder->nodes.items,    builder->slots.items};
+                      builder->slot_texts.items, builder->nodes.items,    builder->slots.items,
+                      builder->spellings.items};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++) free(arrays[index]);
 }

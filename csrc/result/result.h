@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *text; /* NULL for a hidden symbol, whose children take its place */
     const hs_tag *tag;
-    int32_t level, depth;
+    int32_t level, symbol, depth;
     int32_t parent, first_child, last_child, previous, next; /* 0 for none */
     int32_t span;                                            /* at the last level */
     bool filler;
@@ -50,7 +50,7 @@ typedef struct {
     hs_integers parents, children; /* the twigs of two levels, in the order of time */
     HS_VECTOR(hs_piece) pieces;
     HS_VECTOR(hs_bracket) brackets;
-    hs_letters letters, text;
+    hs_letters letters, text, spellings;
     hs_integers slot_texts;
     HS_VECTOR(hs_node) nodes;
     HS_VECTOR(hs_slot) slots;
@@ -73,6 +73,9 @@ static inline double hs_score_within_hmm(const hs_network *network, const hs_lin
 
 /* Joins what the layers recorded into twigs. */
 void hs_grow_twigs(hs_builder *builder, const hs_chain *chain);
+
+/* Gives each unlisted word the text that its tokens spell. */
+void hs_spell_unlisted(hs_builder *builder);
 
 /* Slots are read from the symbols and tags in the order of time. */
 void hs_slots_start(hs_builder *builder);

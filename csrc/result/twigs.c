@@ -1,5 +1,7 @@
 /* Each layer records on its own clock, ahead of those below it. But its nth emission is always the nth
  * subgraph of the next layer, and its nth ordinary emission is its own nth symbol. That fixes the tree. */
+#include <string.h>
+
 #include "result/result.h"
 
 /* Adds a child before `next`, or last if that is 0. */
@@ -20,21 +22,21 @@ static int32_t add_twig(hs_builder *builder, hs_twig twig, int32_t parent, int32
 /* Adds the symbols and tags of one level, leaving a 0 among `children` for each filler. */
 static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t level) {
     hs_resize(builder->escape, &builder->children, layer->emissions.count);
-    int32_t *children = builder->children.items, subgraph = 0, emission = 0, debtor = 0;
+    int32_t *children = builder->children.items, subgraph = 0, emission = 0, debtor = 0, latest = 0;
     for (int32_t index = 0; index < builder->children.count; index++) children[index] = 0;
     double log_probability = 0;
 
     for (int32_t index = 0; index < layer->events.count; index++) {
         const hs_event *event = &layer->events.items[index];
-        if (event->kind == HS_EVENT_DEBT) {
-            while (!children[debtor]) debtor++;
-            builder->twigs.items[children[debtor++]].score +=
+        if (event->kind == HS_EVENT_DEBT || event->kind == HS_EVENT_BONUS) {
+            while (event->kind == HS_EVENT_DEBT && !children[debtor]) debtor++;
+            builder->twigs.items[event->kind == HS_EVENT_DEBT ? children[debtor++] : latest].score +=
                 (double)layer->level->settings.scale * event->weight;
             log_probability += event->weight;
             continue;
         }
         int32_t parent = builder->parents.items[subgraph];
-        hs_twig twig = {.text = event->text, .tag = event->tag, .level = level};
+        hs_twig twig = {.text = event->text, .tag = event->tag, .level = level, .symbol = -1};
         if (event->kind == HS_EVENT_END) subgraph++;
         if (event->kind == HS_EVENT_WEIGHT) {
             builder->twigs.items[parent].score += (double)layer->level->settings.scale * event->weight;
@@ -46,10 +48,24 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
             twig.score = layer->emissions.items[emission].score;
             log_probability += layer->emissions.items[emission].weight;
             twig.span = emission;
-            children[emission++] = add_twig(builder, twig, parent, 0);
+            twig.symbol = event->symbol;
+            latest = children[emission++] = add_twig(builder, twig, parent, 0);
         }
     }
     if (level <= builder->network->settings.text_level) builder->language_score += log_probability;
+}
+
+/* A word is spelled with the border after it, but does not last that long. */
+static void make_borders_fillers(hs_builder *builder, hs_layer *layer) {
+    hs_twig *twigs = builder->twigs.items;
+    for (int32_t index = 0; index < builder->children.count; index++) {
+        hs_twig *twig = &twigs[builder->children.items[index]];
+        if (twig == twigs || twig->symbol != layer->level->settings.border) continue;
+        *(twig->previous ? &twigs[twig->previous].next : &twigs[twig->parent].first_child) = twig->next;
+        *(twig->next ? &twigs[twig->next].previous : &twigs[twig->parent].last_child) = twig->previous;
+        layer->emissions.items[index] = (hs_emission){twig->text, (float)twig->score, 0};
+        builder->children.items[index] = 0;
+    }
 }
 
 /* The ancestor of `after` whose parent is the lowest twig that spans both. With no `before`, the root does.
@@ -75,6 +91,7 @@ static void add_fillers(hs_builder *builder, const hs_layer *layer, int32_t leve
         int32_t next = fork_toward(builder->twigs.items, before, ahead < count ? children[ahead] : 0);
         hs_twig twig = {.text = emission->filler,
                         .level = level,
+                        .symbol = -1,
                         .span = index,
                         .filler = true,
                         .score = emission->score};
@@ -98,7 +115,40 @@ void hs_grow_twigs(hs_builder *builder, const hs_chain *chain) {
         builder->parents = builder->children;
         builder->children = spare;
         add_symbols(builder, &chain->layers[level], level);
+        if (chain->layers[level].level->settings.border >= 0)
+            make_borders_fillers(builder, &chain->layers[level]);
         add_fillers(builder, &chain->layers[level], level);
         if (level == builder->network->settings.text_level) builder->upper_score = total_score(builder);
+    }
+}
+
+static void spell(hs_builder *builder, const hs_twig *twig) {
+    const hs_network *network = builder->network;
+    if (twig->level == network->settings.token_level && twig->symbol >= 0)
+        hs_append(builder->escape, &builder->spellings,
+                  hs_string(&network->levels[twig->level].written, twig->symbol));
+    for (int32_t child = twig->first_child; child; child = builder->twigs.items[child].next)
+        spell(builder, &builder->twigs.items[child]);
+}
+
+static bool is_unlisted(const hs_builder *builder, const hs_twig *twig) {
+    return twig->symbol >= 0 && twig->symbol == builder->network->levels[twig->level].settings.unlisted;
+}
+
+/* The texts move while they grow, so the twigs get them in a second pass. */
+void hs_spell_unlisted(hs_builder *builder) {
+    hs_twig *first = builder->twigs.items + 1, *end = builder->twigs.items + builder->twigs.count;
+    builder->spellings.count = 0;
+    if (builder->network->settings.token_level < 0) return;
+    for (hs_twig *twig = first; twig < end; twig++) {
+        if (!is_unlisted(builder, twig)) continue;
+        spell(builder, twig);
+        *hs_push(builder->escape, &builder->spellings) = '\0';
+    }
+    const char *text = builder->spellings.items;
+    for (hs_twig *twig = first; twig < end; twig++) {
+        if (!is_unlisted(builder, twig)) continue;
+        twig->text = text;
+        text += strlen(text) + 1;
     }
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "search/filters.h"
 #include "search/walk.h"
 #include "search/window.h"
 
@@ -35,6 +36,8 @@ bool hs_chain_init(hs_chain *chain, const hs_network *network, const hs_options 
             (hs_states){.key_width = window_width, .record_width = window_width + HS_WINDOW_NOTES};
         chain->last = layer;
     }
+    if (network->settings.piece_node_count)
+        chain->layers[network->settings.token_level].filter = &hs_grouping;
     return true;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     int32_t label;
     float weight;
     int32_t choice;
-    int32_t next; /* the symbol that must follow this subgraph, if a context stage knows it; else -1 */
+    int32_t next; /* the symbol that must follow this subgraph, or an empty arc's gate, if known; else -1 */
 } hs_arc;
 
 typedef struct {
@@ -38,14 +38,23 @@ typedef struct {
 /* ---- What a followed path leaves behind ---- */
 
 /* In the order that the expansion stage met them. END closes one subgraph. A guessing context stage adds a
- * DEBT for each symbol in turn: the weight that it could not yet pay when it was sent down. */
-typedef enum { HS_EVENT_SYMBOL, HS_EVENT_TAG, HS_EVENT_WEIGHT, HS_EVENT_DEBT, HS_EVENT_END } hs_event_kind;
+ * DEBT for each symbol in turn: the weight that it could not yet pay when it was sent down. A hotword's BONUS
+ * belongs to the latest symbol. */
+typedef enum {
+    HS_EVENT_SYMBOL,
+    HS_EVENT_TAG,
+    HS_EVENT_WEIGHT,
+    HS_EVENT_DEBT,
+    HS_EVENT_BONUS,
+    HS_EVENT_END
+} hs_event_kind;
 
 typedef struct {
     hs_event_kind kind;
     float weight;     /* not yet scaled */
     const char *text; /* NULL for a hidden symbol */
     const hs_tag *tag;
+    int32_t symbol;
 } hs_event;
 
 /* In the order that the context stage sent them down: the same symbols, and the fillers between them. */
@@ -91,12 +100,21 @@ typedef struct {
     int32_t true_history; /* of the path being recorded */
 } hs_part;
 
+/* The trie's labels are symbols of the text's level, and its weights are bonuses. */
+typedef struct {
+    hs_graph trie;
+    const int32_t *edge_of_symbol; /* at the root; -1 for none */
+    size_t symbol_count;
+} hs_hotwords;
+
 typedef struct hs_chain hs_chain;
+typedef struct hs_filter hs_filter;
 
 typedef struct hs_layer {
     const hs_level *level;
     struct hs_layer *above; /* NULL at the top */
     hs_chain *chain;
+    const hs_filter *filter;          /* may be NULL */
     hs_states walks, windows;         /* of the expansion stage and of the context stage */
     hs_states old_walks, old_windows; /* during a flush */
     HS_VECTOR(hs_entry) entries;
@@ -109,6 +127,7 @@ struct hs_chain {
     const hs_network *network;
     hs_escape *escape;
     hs_part *parts; /* parts[HS_MAIN_GRAPH] is the network's own graph */
+    hs_hotwords hotwords;
     int32_t max_depth;
     int32_t most_words_listed; /* a larger n-gram backs off by empty arcs; see ngram.h */
     int32_t watched_part;      /* the largest such n-gram, or part_count */

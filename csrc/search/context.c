@@ -1,9 +1,11 @@
 /* The context stage: symbols in, subgraphs out. Fillers join after the window, which is why their own level's
  * contexts never see them. */
+#include "search/filters.h"
 #include "search/window.h"
 
 /* Choices of this stage's own; the others are the expansion stage's. Filler n is FIRST_FILLER - n. */
-enum { STOP_FILLING = -1, DRAIN = -2, FIRST_FILLER = -3 };
+enum { STOP_FILLING = -1, DRAIN = -2, FIRST_FILLER = HS_OTHER_FILTER_CHOICE - 1 };
+enum { PHASE_BITS = 2 };
 
 static int32_t item_count(const hs_level *level) {
     return level->settings.left + level->settings.right;
@@ -11,7 +13,8 @@ static int32_t item_count(const hs_level *level) {
 
 static void load_window(const hs_level *level, const int32_t *key, hs_window *window) {
     window->walk = *key++;
-    window->phase = (hs_phase)*key++;
+    window->phase = (hs_phase)(*key & ((1 << PHASE_BITS) - 1));
+    window->filter_state = *key++ >> PHASE_BITS;
     for (int32_t index = 0; index < item_count(level); index++) window->items[index] = *key++;
     for (int32_t index = 0; index < hs_guess_count(level); index++) window->guesses[index] = *key++;
 }
@@ -19,7 +22,7 @@ static void load_window(const hs_level *level, const int32_t *key, hs_window *wi
 static int32_t intern_window(hs_layer *layer, const hs_window *window) {
     int32_t key[2 + 2 * HS_WIDEST_WINDOW], *field = key;
     *field++ = window->walk;
-    *field++ = (int32_t)window->phase;
+    *field++ = (int32_t)window->phase | window->filter_state << PHASE_BITS;
     for (int32_t index = 0; index < item_count(layer->level); index++) *field++ = window->items[index];
     for (int32_t index = 0; index < hs_guess_count(layer->level); index++) *field++ = window->guesses[index];
     int32_t *slot = window->walk == HS_DONE ? NULL : hs_notes(&layer->walks, window->walk) + HS_FIRST_WINDOW;
@@ -33,11 +36,23 @@ static hs_phase phase_after_symbol(const hs_level *level) {
 int32_t hs_context_start(hs_layer *layer) {
     const hs_level *level = layer->level;
     hs_window window = {.walk = hs_expansion_start(layer), .phase = phase_after_symbol(level)};
+    if (layer->filter) window.filter_state = layer->filter->start(layer);
     for (int32_t index = 0; index < item_count(level); index++) {
         window.items[index] = HS_EDGE | level->settings.reach << HS_CLOSES_SHIFT;
         window.guesses[index] = HS_NO_GUESS;
     }
     return intern_window(layer, &window);
+}
+
+static void add_symbol_arcs(hs_layer *layer, hs_window *window) {
+    int32_t first = layer->chain->arcs.count;
+    if (window->walk == HS_DONE) {
+        hs_add_arc(layer->chain, HS_FINAL, 0, DRAIN);
+    } else {
+        hs_expansion_arcs(layer, window->walk);
+        if (layer->filter) layer->filter->arcs(layer, window->filter_state, first);
+    }
+    (hs_guess_count(layer->level) ? hs_guessing_arcs : hs_waiting_arcs)(layer, window, first);
 }
 
 void hs_context_arcs(hs_layer *layer, int32_t state) {
@@ -46,20 +61,17 @@ void hs_context_arcs(hs_layer *layer, int32_t state) {
     load_window(level, hs_key(&layer->windows, state), &window);
     if (window.phase == HS_MUST_GUESS) {
         hs_list_guesses(layer, &window);
-    } else if (window.phase == HS_TAKES_FILLERS) {
+        return;
+    }
+    if (window.phase == HS_TAKES_FILLERS)
         for (int32_t index = 0; index < level->settings.filler_count; index++)
             hs_add_arc(layer->chain, level->fillers[index].subgraph, level->fillers[index].weight,
                        FIRST_FILLER - index);
-        /* The symbols lie behind an empty arc, so that all ways into this walk share one tree below. */
+    /* Where there is a tree below, the symbols lie behind an empty arc, so that all ways here share it. */
+    if (window.phase == HS_TAKES_FILLERS && layer != layer->chain->last)
         hs_add_arc(layer->chain, HS_EMPTY, 0, STOP_FILLING);
-    } else {
-        int32_t first = layer->chain->arcs.count;
-        if (window.walk == HS_DONE)
-            hs_add_arc(layer->chain, HS_FINAL, 0, DRAIN);
-        else
-            hs_expansion_arcs(layer, window.walk);
-        (hs_guess_count(level) ? hs_guessing_arcs : hs_waiting_arcs)(layer, &window, first);
-    }
+    else
+        add_symbol_arcs(layer, &window);
 }
 
 static void record(hs_layer *layer, hs_emission emission) {
@@ -97,7 +109,10 @@ static hs_move follow_filler(hs_layer *layer, int32_t state, const hs_window *wi
 static int32_t follow_walk(hs_layer *layer, hs_window *window, int32_t choice) {
     const hs_level *level = layer->level;
     hs_move move = {.state = window->walk, .symbol = choice == DRAIN ? HS_FINAL : HS_EMPTY};
-    if (choice >= 0) move = hs_expansion_follow(layer, window->walk, choice);
+    if (layer->filter && (choice >= 0 || choice <= HS_FILTER_CHOICE))
+        move = layer->filter->follow(layer, window->walk, &window->filter_state, choice);
+    else if (choice >= 0)
+        move = hs_expansion_follow(layer, window->walk, choice);
     window->walk = move.state;
     window->phase = HS_TAKES_SYMBOLS;
     if (move.symbol != HS_EMPTY) {

@@ -8,11 +8,12 @@
 #include "lattice/determinize.h"
 #include "lattice/nbest.h"
 #include "result/result.h"
+#include "search/filters.h"
 #include "search/outlook.h"
+#include "search/sieve.h"
 #include "search/stacks.h"
 
-/* The second try has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
-enum { FIRST_TRY = 0, RETRY_LEAST_CAP = 20000, RETRY_UPDATES = 50000000, RETRY_HYPOTHESES = 1000000 };
+enum { FIRST_TRY = 0 };
 
 struct hs_decoder {
     const hs_network *network;
@@ -20,6 +21,7 @@ struct hs_decoder {
     hs_escape escape;
     hs_search search;
     hs_outlook outlook;
+    hs_sieve sieve;
     hs_stacks stacks;
     hs_builder builder;
     hs_floats scores;
@@ -36,8 +38,10 @@ struct hs_decoder {
 
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
                             hs_error *error) {
-    if (!(options->beam > 0) || options->max_active < 1 || options->block_frames < 1)
-        return hs_fail(error, HS_ERROR_ARGUMENT, "beam, max_active and block_frames must be above 0");
+    if (!(options->beam > 0 && options->token_beam > 0) || options->max_active < 1 ||
+        options->block_frames < 1)
+        return hs_fail(error, HS_ERROR_ARGUMENT,
+                       "beam, token_beam, max_active and block_frames must be above 0");
     if (!(options->lookahead >= 0 && options->lookahead <= 100))
         return hs_fail(error, HS_ERROR_ARGUMENT, "lookahead must be from 0 to 100");
     if (options->max_depth < 0 || options->max_depth > 4096)
@@ -55,6 +59,8 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
     decoder->search.cache_bytes = options->cache_bytes;
     decoder->outlook =
         (hs_outlook){.network = network, .kernels = HS_CHOOSE_KERNELS(hs_outlook_kernels, simd)};
+    decoder->sieve =
+        (hs_sieve){.search = &decoder->search, .kernels = HS_CHOOSE_KERNELS(hs_sieve_kernels, simd)};
     decoder->stacks = (hs_stacks){.search = &decoder->search,
                                   .segments = {.escape = &decoder->escape,
                                                .kernels = decoder->outlook.kernels,
@@ -73,6 +79,7 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     hs_search_free(&decoder->search);
     hs_builder_free(&decoder->builder);
     hs_outlook_free(&decoder->outlook);
+    hs_sieve_free(&decoder->sieve);
     hs_stacks_free(&decoder->stacks);
     hs_unfolding_free(&decoder->unfolding);
     hs_nbest_free(&decoder->nbest);
@@ -106,6 +113,23 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *byt
     return HS_OK;
 }
 
+hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *bytes, size_t size, hs_error *error) {
+    hs_chain *chain = &decoder->search.space.chain;
+    if (bytes) {
+        hs_blob blob = hs_blob_open(bytes, size, error);
+        hs_hotwords hotwords = {.trie = hs_graph_load(&blob)};
+        hotwords.edge_of_symbol =
+            hs_blob_array(&blob, "edge_of_symbol", sizeof(int32_t), &hotwords.symbol_count);
+        if (blob.status != HS_OK) return blob.status;
+        chain->hotwords = hotwords;
+    }
+    hs_layer *words = &chain->layers[decoder->network->settings.text_level];
+    if (words->filter == &hs_grouping) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no words");
+    words->filter = bytes ? &hs_boosting : NULL;
+    abandon(decoder);
+    return HS_OK;
+}
+
 static void start(hs_decoder *decoder, int32_t retry_cap) {
     const hs_options *options = &decoder->options;
     hs_pruning pruning = {options->beam, options->min_active, options->max_active, true};
@@ -114,6 +138,7 @@ static void start(hs_decoder *decoder, int32_t retry_cap) {
     hs_search_start(&decoder->search, pruning);
     hs_outlook_start(&decoder->outlook, &decoder->escape,
                      retry_cap || options->exact ? 0 : options->lookahead);
+    hs_sieve_start(&decoder->sieve, retry_cap || options->exact ? INFINITY : options->token_beam);
     decoder->in_utterance = true;
     decoder->has_trellis = false;
     decoder->search.rivals.beam = decoder->rival_beam;
@@ -140,7 +165,7 @@ static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, co
 
 static void search_ready_frames(hs_decoder *decoder, bool input_ended) {
     for (const float *scores; (scores = hs_outlook_take(&decoder->outlook, input_ended));)
-        hs_search_frame(&decoder->search, scores, decoder->outlook.lanes.items);
+        hs_sieve_frame(&decoder->sieve, scores, decoder->outlook.lanes.items);
 }
 
 static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count) {
@@ -177,7 +202,9 @@ static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
 static hs_result finish(hs_decoder *decoder) {
     search_ready_frames(decoder, true);
     decoder->in_utterance = false;
-    if (decoder->search.frame == 0) return nothing(HS_NO_INPUT);
+    if (decoder->search.frame == 0 || !(decoder->sieve.has_heard || decoder->options.exact))
+        return nothing(HS_NO_INPUT);
+    hs_sieve_finish(&decoder->sieve, decoder->outlook.lanes.items);
     int32_t last_marker = hs_search_finish(&decoder->search);
     if (last_marker >= 0 && decoder->search.rivals.beam > 0)
         hs_note_final_rivals(&decoder->search, last_marker);
@@ -233,15 +260,19 @@ static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer
     return HS_OK;
 }
 
+/* The second try has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
+static int32_t retry_cap_for(const hs_decoder *decoder, int32_t frame_count) {
+    enum { LEAST_CAP = 20000, UPDATES = 50000000, DEAR_UPDATES = 1000000 };
+    bool is_dear = decoder->options.search != HS_SEARCH_VITERBI || decoder->network->settings.blank >= 0;
+    return is_dear ? 1 + DEAR_UPDATES / frame_count : HS_MAX(LEAST_CAP, UPDATES / frame_count);
+}
+
 hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                             int32_t frame_count, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
     hs_status status = attempt(decoder, FIRST_TRY, scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
-    int32_t cap = decoder->options.search == HS_SEARCH_VITERBI
-                      ? HS_MAX(RETRY_LEAST_CAP, RETRY_UPDATES / frame_count)
-                      : 1 + RETRY_HYPOTHESES / frame_count;
-    return attempt(decoder, cap, scorer, frames, frame_count, result);
+    return attempt(decoder, retry_cap_for(decoder, frame_count), scorer, frames, frame_count, result);
 }
 
 hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {

@@ -89,7 +89,7 @@ static void record_step(hs_layer *layer, hs_part *part, const hs_step *step) {
         hs_record_weight(layer, hs_ngram_advance(&part->graph, &part->true_history, HS_SENTENCE_END));
     if (step->kind == HS_STEP_TAG) {
         const hs_tag *tag = &part->graph.tags[step->value];
-        hs_record(layer, (hs_event){HS_EVENT_TAG, 0, hs_string(&part->graph.strings, tag->text), tag});
+        hs_record(layer, (hs_event){HS_EVENT_TAG, 0, hs_string(&part->graph.strings, tag->text), tag, -1});
     }
 }
 

@@ -72,6 +72,7 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
     for (int32_t index = 0; index < count; index++) {
         const hs_arc *arc = &arcs[space->order.items[index] % (1 << INDEX_BITS)];
         hs_link link = {.weight = arc->weight,
+                        .first_output = arc->next,
                         .instance = -1,
                         .label = arc->label,
                         .choice = arc->choice,

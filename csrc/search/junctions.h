@@ -8,7 +8,7 @@ enum { HS_UNKNOWN = -1, HS_JUNCTION_BITS = 25 };
 
 typedef struct {
     float weight;
-    int32_t first_output; /* of its HMM, to test before an instance is made */
+    int32_t first_output; /* of its HMM, to test before an instance is made; of an empty link, its gate */
     uint16_t first_lane;  /* in the outlook: of its HMM's first state, which is this modulo 4 */
     uint16_t exit_lane;   /* in the outlook: of entering what must follow */
     int32_t instance;     /* -1 while it has none */

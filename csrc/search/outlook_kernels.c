@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "simd/vector.h"
+#include "simd/functions.h"
 
 static bool are_sound(const float *scores, int32_t count) {
     const float highest = 1e30f;
@@ -13,17 +13,10 @@ static bool are_sound(const float *scores, int32_t count) {
     return !any(~sound);
 }
 
-static float best_of_run(const float *scores, int32_t count) {
-    if (count < LANES) return highest_lane(load_first(scores, count, -INFINITY));
-    floats best = load(scores + count - LANES);
-    for (int32_t index = 0; index < count - LANES; index += LANES) best = maximum(best, load(scores + index));
-    return highest_lane(best);
-}
-
 static void hear(const hs_network *network, const float *scores, int32_t width, float *heard) {
     for (int32_t index = 0; index < HS_HMM_STATES * width; index++) heard[index] = -INFINITY;
     for (const hs_output_run *run = network->runs; run < network->runs + network->settings.run_count; run++) {
-        float best = run->count == 1 ? scores[run->first] : best_of_run(scores + run->first, run->count);
+        float best = run->count == 1 ? scores[run->first] : highest_of(scores + run->first, run->count);
         float *state = &heard[run->state * width + run->shape];
         *state = best > *state ? best : *state;
     }

@@ -57,7 +57,8 @@ static void pass_on(hs_search *search) {
     for (int32_t link = junction.first_empty; link < junction.first_hmm; link++) {
         float score = from.score + search->space.links.items[link].weight;
         if (!hs_takes_empty_link(search, &from, score)) break;
-        take_link(search, (hs_exit){score, from.marker, 0, link, from.threshold});
+        if (hs_passes_gate(search, &from, &search->space.links.items[link]))
+            take_link(search, (hs_exit){score, from.marker, 0, link, from.threshold});
     }
 }
 

@@ -55,7 +55,8 @@ void hs_note_rivals(hs_search *search) {
         for (int32_t link = junction->first_empty; link < junction->first_hmm; link++) {
             float score = from->score + search->space.links.items[link].weight;
             if (!hs_takes_empty_link(search, from, score)) break;
-            note_exit(search, (hs_exit){.score = score, .marker = from->marker, .link = link});
+            if (hs_passes_gate(search, from, &search->space.links.items[link]))
+                note_exit(search, (hs_exit){.score = score, .marker = from->marker, .link = link});
         }
     }
     apply_cap(&search->rivals, first);

@@ -97,6 +97,7 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
     search->pruning = pruning;
     search->beam = pruning.beam;
     search->empty_margin = 0;
+    search->gates = NULL;
     search->offset = search->best = 0;
     search->threshold = HS_LOWEST_SCORE;
 }
@@ -107,6 +108,13 @@ void hs_search_frame(hs_search *search, const float *scores, const float *outloo
     hs_propagate(search);
     best = enter_instances(search, scores, outlook, best);
     set_threshold(search, best);
+    search->frame++;
+}
+
+void hs_search_stay(hs_search *search, float score) {
+    for (int32_t index = 0; index < search->instances.count; index++)
+        search->instances.items[index].stays += HS_ONE_STAY;
+    search->offset += score;
     search->frame++;
 }
 

@@ -67,6 +67,7 @@ struct hs_search {
     double offset;
     float beam; /* the one in force */
     float empty_margin;
+    const float *gates;    /* see grouping.c; NULL if all are open */
     float best, threshold; /* of the instances, after the latest frame */
 
     HS_VECTOR(hs_instance) instances;
@@ -84,6 +85,8 @@ struct hs_search {
 void hs_search_start(hs_search *search, hs_pruning pruning);
 /* `outlook` has the lanes of outlook.h, which pruning adds to the scores. */
 void hs_search_frame(hs_search *search, const float *scores, const float *outlook);
+/* A frame in which every path stays in its state, at no cost but this score. */
+void hs_search_stay(hs_search *search, float score);
 /* The last marker of the best path through the whole grammar, or -1. */
 int32_t hs_search_finish(hs_search *search);
 void hs_search_free(hs_search *search);
@@ -107,6 +110,11 @@ void hs_flush_cache(hs_search *search);
  * So a model may ask for a margin above the threshold. */
 static inline bool hs_takes_empty_link(const hs_search *search, const hs_arrival *from, float score) {
     return score >= from->threshold + search->empty_margin;
+}
+
+static inline bool hs_passes_gate(const hs_search *search, const hs_arrival *from, const hs_link *link) {
+    return !search->gates || link->first_output < 0 ||
+           from->score + link->weight + search->gates[link->first_output] >= from->threshold;
 }
 
 /* The `backed_off_from` of a marker that follows `previous` by a link with this move. */

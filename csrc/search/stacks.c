@@ -78,7 +78,12 @@ static void extend(hs_stacks *stacks, int32_t marker, int32_t frame, int32_t jun
         take_link(stacks, marker, link, frame, score + space->links.items[link].weight);
     if (frame < stacks->segments.frame_count) {
         take_segments(stacks, marker, frame, junction);
-    } else if (junction.first_link < junction.first_empty) {
+        return;
+    }
+    for (int32_t link = junction.first_hmm; link < junction.end; link++) /* the last word needs no border */
+        if (space->links.items[link].first_output == space->chain.network->settings.border)
+            take_link(stacks, marker, link, frame, score + space->links.items[link].weight);
+    if (junction.first_link < junction.first_empty) {
         const hs_link *final = &space->links.items[junction.first_link];
         if (final->weight >= HS_LOWEST_SCORE)
             offer(stacks, frame + 1, HS_DONE,

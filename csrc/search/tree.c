@@ -21,8 +21,7 @@ static hs_move follow_above(hs_layer *layer, int32_t above, int32_t choice) {
 }
 
 /* Key 0 is for entries with no symbol left. */
-static hs_keyed_entry with_key(const int32_t *spellings, hs_entry entry) {
-    int32_t symbol = spellings[entry.spelling];
+static hs_keyed_entry with_key(int32_t symbol, hs_entry entry) {
     entry.spelling += symbol >= 0;
     return (hs_keyed_entry){symbol >= 0 ? (uint32_t)symbol + 1 : 0, entry};
 }
@@ -41,6 +40,9 @@ static const hs_keyed_entry *sort_by_key(hs_chain *chain) {
         }
         return items;
     }
+    int32_t ascending = 1; /* as are an n-gram's words, if they are spelled in letters */
+    while (ascending < count && items[ascending - 1].key <= items[ascending].key) ascending++;
+    if (ascending == count) return items;
     hs_keyed_entry *spare = items + count;
     uint32_t key_bits = 0;
     for (int32_t index = 0; index < count; index++) key_bits |= items[index].key;
@@ -76,36 +78,34 @@ static void add_branches(hs_layer *layer, int32_t first_entry) {
     }
 }
 
-/* Lists the variants of the arcs from `first_arc` on. Each table is read in a loop of its own, in which the
- * cache misses overlap. */
+/* Lists the variants of the arcs from `first_arc` on. The first loop lets the cache misses overlap. */
 static void list_entries(hs_layer *layer, int32_t first_arc) {
     hs_chain *chain = layer->chain;
-    const hs_level *level = layer->level;
+    const int32_t *first_variant = layer->level->first_variant;
+    const hs_variant *variants = layer->level->variants;
+    const float scale = layer->level->settings.scale;
     const hs_arc *arcs = chain->arcs.items + first_arc, *end = chain->arcs.items + chain->arcs.count;
     int64_t entry_count = 0;
-    for (const hs_arc *arc = arcs; arc < end; arc++) {
-        if (arc->label < 0) continue;
-        entry_count += level->first_variant[arc->label + 1] - level->first_variant[arc->label];
-        __builtin_prefetch(level->variants + level->first_variant[arc->label]);
-    }
-    hs_resize(chain->escape, &chain->sorting, entry_count);
-    hs_keyed_entry *listed = chain->sorting.items;
     for (const hs_arc *arc = arcs; arc < end; arc++) {
         if (arc->label < 0) {
             *hs_push(chain->escape, &layer->branches) =
                 (hs_branch){arc->label, arc->weight, arc->choice, 0, -1};
             continue;
         }
-        for (int32_t index = level->first_variant[arc->label]; index < level->first_variant[arc->label + 1];
-             index++) {
-            hs_variant variant = level->variants[index];
-            listed++->entry = (hs_entry){variant.spelling,
-                                         arc->weight + level->settings.scale * variant.weight, arc->choice};
-            __builtin_prefetch(level->spellings + variant.spelling);
-        }
+        entry_count += first_variant[arc->label + 1] - first_variant[arc->label];
+        __builtin_prefetch(variants + first_variant[arc->label]);
     }
-    for (listed = chain->sorting.items; listed < chain->sorting.items + entry_count; listed++)
-        *listed = with_key(level->spellings, listed->entry);
+    hs_resize(chain->escape, &chain->sorting, entry_count);
+    hs_keyed_entry *listed = chain->sorting.items;
+    for (const hs_arc *next = arcs; next < end; next++) {
+        const hs_arc arc = *next;
+        if (arc.label < 0) continue;
+        const hs_variant *last = variants + first_variant[arc.label + 1];
+        for (const hs_variant *variant = variants + first_variant[arc.label]; variant < last; variant++)
+            *listed++ =
+                with_key(variant->first,
+                         (hs_entry){variant->spelling, arc.weight + scale * variant->weight, arc.choice});
+    }
 }
 
 static void grow_root(hs_layer *layer, int32_t above) {
@@ -124,7 +124,8 @@ static void grow_node(hs_layer *layer, hs_branch stem) {
     const hs_entry *entries = layer->entries.items + stem.first_entry_or_choice;
     hs_resize(chain->escape, &chain->sorting, stem.entry_count);
     for (int32_t index = 0; index < stem.entry_count; index++)
-        chain->sorting.items[index] = with_key(layer->level->spellings, entries[index]);
+        chain->sorting.items[index] =
+            with_key(layer->level->spellings[entries[index].spelling], entries[index]);
     add_branches(layer, stem.first_entry_or_choice);
 }
 

@@ -12,11 +12,20 @@ void hs_waiting_arcs(hs_layer *layer, hs_window *window, int32_t first) {
 
     hs_arc *arcs = layer->chain->arcs.items;
     const int32_t *answers = hs_plain_answers(level, rules);
-    for (int32_t index = first; answers && index < layer->chain->arcs.count; index++)
-        __builtin_prefetch(answers + arcs[index].label + 1);
+    /* A history can list thousands of words, and most have one rule, which a table gives at once. */
+    const bool is_lexicon = answers && !right && weight_rules == HS_NO_RULE &&
+                            !level->settings.hidden_count && level->questions[rules].kind == HS_ASK_SYMBOL;
+    const uint32_t word_count = is_lexicon ? (uint32_t)level->questions[rules].count - 1 : 0;
+    const float penalty = level->settings.penalty;
     int32_t kept = first;
     for (int32_t index = first, end = layer->chain->arcs.count; index < end; index++) {
         hs_arc arc = arcs[index];
+        if ((uint32_t)arc.label < word_count && answers[arc.label + 1] < HS_NO_RULE) {
+            arc.label = HS_LEAF - answers[arc.label + 1];
+            arc.weight += penalty;
+            arcs[kept++] = arc;
+            continue;
+        }
         if (arc.label >= 0 || (arc.label == HS_FINAL && must_drain)) {
             centre[right] = hs_item_of(arc.label);
             if (hs_is_edge(*centre)) {

@@ -43,7 +43,9 @@ static inline void hs_record(hs_layer *layer, hs_event event) {
 
 static inline void hs_record_symbol(hs_layer *layer, int32_t symbol, const hs_strings *names, int32_t name) {
     bool hidden = symbol < layer->level->settings.hidden_count;
-    hs_record(layer, (hs_event){.kind = HS_EVENT_SYMBOL, .text = hidden ? NULL : hs_string(names, name)});
+    hs_record(layer, (hs_event){.kind = HS_EVENT_SYMBOL,
+                                .text = hidden ? NULL : hs_string(names, name),
+                                .symbol = symbol});
 }
 
 static inline void hs_record_weight(hs_layer *layer, float unscaled) {

@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
     int32_t walk; /* the state of the expansion stage */
     hs_phase phase;
+    int32_t filter_state;
     int32_t items[HS_WIDEST_WINDOW];
     int32_t guesses[HS_WIDEST_WINDOW];
 } hs_window;

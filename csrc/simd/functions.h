@@ -32,4 +32,12 @@ INLINE floats exponential(floats x) {
     return power * (floats)((words)biased_exponent << MANTISSA_BITS);
 }
 
+/* The highest of any number of values, or -infinity. */
+INLINE float highest_of(const float *values, int32_t count) {
+    if (count < LANES) return highest_lane(load_first(values, count, -__builtin_inff()));
+    floats best = load(values + count - LANES);
+    for (int32_t index = 0; index < count - LANES; index += LANES) best = maximum(best, load(values + index));
+    return highest_lane(best);
+}
+
 #endif

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     report = check_grammar(
         arguments.grammar,
-        arguments.model,
+        options.chosen_model(arguments),
         lists=dict(arguments.lists),
         samples=arguments.sample,
         seed=arguments.seed,
@@ -61,7 +61,7 @@ def _parse_text(arguments: argparse.Namespace) -> int:
     if arguments.sample or arguments.perplexity:
         raise HsearchError("--text prints no report, so it cannot go with --sample or --perplexity")
     result, unknown = check_sentence(
-        arguments.grammar, arguments.text, arguments.model, lists=dict(arguments.lists)
+        arguments.grammar, arguments.text, options.chosen_model(arguments), lists=dict(arguments.lists)
     )
     if arguments.json:
         console.emit_json({"id": "text", **result.to_dict()})

@@ -1,6 +1,7 @@
 """Find the best path through a grammar for each recording or score matrix."""
 
 import argparse
+from pathlib import Path
 
 from hsearch.cli import console, lattices, options
 from hsearch.cli.console import Exit
@@ -22,6 +23,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=1,
         help="decode on N threads; results keep the order of the inputs",
     )
+    words = parser.add_argument_group("words")
+    words.add_argument(
+        "--hotwords", metavar="FILE", type=Path, help="favour these: one a line, and after a tab its weight"
+    )
+    words.add_argument("--scale", metavar="S", type=float, help="the language weight")
+    words.add_argument("--penalty", metavar="P", type=float, help="added to the score for each word")
+    words.add_argument(
+        "--closed-vocabulary",
+        dest="open_vocabulary",
+        action="store_false",
+        default=None,
+        help="with a CTC model, do not spell out words that the n-gram lacks",
+    )
     search = parser.add_argument_group("search")
     search.add_argument(
         "--search",
@@ -39,6 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=options.positive_integer,
         help="keep at most N instances a frame; more is slower and more accurate",
+    )
+    search.add_argument(
+        "--token-beam",
+        metavar="B",
+        type=options.positive_number,
+        help="skip CTC tokens this far below their frame's best; wider is slower",
     )
     search.add_argument("--exact", action="store_true", help="no pruning or approximation; slowest")
     search.add_argument(
@@ -77,11 +97,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     decoder = Decoder(
         arguments.grammar,
-        arguments.model,
+        options.chosen_model(arguments) or "en-us",
         search=arguments.search,
         beam=arguments.beam,
         max_active=arguments.max_active,
+        token_beam=arguments.token_beam,
         exact=arguments.exact,
+        scale=arguments.scale,
+        penalty=arguments.penalty,
+        open_vocabulary=arguments.open_vocabulary,
+        hotwords=arguments.hotwords,
         nbest=arguments.nbest,
         lattice=bool(arguments.lattice) and (arguments.lattice_level or True),
         lattice_beam=arguments.lattice_beam,

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     draw_grammar(
         arguments.grammar,
         arguments.output,
-        arguments.model,
+        options.chosen_model(arguments),
         level=arguments.level,
         symbol=arguments.symbol,
         lists=dict(arguments.lists),

@@ -3,15 +3,23 @@
 import argparse
 import math
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hsearch import Model
 
 
 def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = True) -> None:
     """GRAMMAR, `--model` and `--list`: all that makes up a search space."""
-    parser.add_argument("grammar", metavar="GRAMMAR", help="a grammar file (.hsg)")
+    parser.add_argument(
+        "grammar",
+        metavar="GRAMMAR",
+        help="a grammar or n-gram file; dictation; or en-us, the English trigram",
+    )
     parser.add_argument(
         "--model",
         default="en-us" if needs_model else None,
-        help="en-us (the default), a model folder, or scores:LABELS for matrices of log scores",
+        help="en-us (the default), a model folder, hf:NAME, or for matrices ctc:TOKENS or scores:LABELS",
     )
     parser.add_argument(
         "--list",
@@ -22,6 +30,36 @@ def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = T
         default=[],
         help="fill a list from a file: an entry a line, and after a tab its value; may be repeated",
     )
+    neural = parser.add_argument_group("neural models")
+    neural.add_argument(
+        "--blank",
+        metavar="TOKEN",
+        help="CTC's blank; or first or last, for a column that the tokens leave out",
+    )
+    neural.add_argument("--border", metavar="TOKEN", help="the token between words; '' for none")
+    neural.add_argument(
+        "--frame-rate", metavar="R", type=positive_number, help="of CTC matrices (default: 50 a second)"
+    )
+    neural.add_argument(
+        "--unlisted-penalty", metavar="P", type=float, help="added to each word that is spelled out"
+    )
+    neural.add_argument(
+        "--priors",
+        metavar="FILE",
+        type=Path,
+        help="the matrices are a hybrid network's; divide them by these counts",
+    )
+
+
+def chosen_model(arguments: argparse.Namespace) -> "Model | None":
+    import hsearch
+
+    names = "blank", "border", "frame_rate", "unlisted_penalty"
+    given = {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+    if arguments.model is None and not given:
+        return None
+    model = hsearch.load_model(arguments.model or "en-us", **given)
+    return hsearch.with_priors(model, arguments.priors) if arguments.priors else model
 
 
 def named_file(text: str) -> tuple[str, Path]:

@@ -1,5 +1,6 @@
 """Mel-frequency cepstra and the features made from them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,19 @@ class FrontEnd:
         """The cepstra before any normalization, one row a frame."""
         plain = replace(self.settings, normalization="none", normalize_variance=False)
         return FrontEnd(plain, statics(plain.cepstrum_count)).features(samples)
+
+    def listen(self, blocks: Iterable[Array]) -> Array:
+        """Digital silence, and less than one whole window of samples, give no frames."""
+        stream = FeatureStream(self, self.settings.normalization)
+        pieces, sample_count, extremes = [], 0, set()
+        for block in filter(len, blocks):
+            pieces.append(stream.feed(block))
+            sample_count += len(block)
+            extremes |= {block.min(), block.max()}
+        rest = stream.feed([], last=True)
+        if sample_count < self.settings.window_size or len(extremes) < 2:
+            return rest[:0]
+        return np.concatenate([*pieces, rest]) if any(map(len, pieces)) else rest
 
 
 class FeatureStream:

@@ -27,7 +27,7 @@ class NGramWalker:
         arrays = unpack(self.tables.blob)
         self._nodes, self._edges = arrays["nodes"].view(NODE), arrays["edges"].view(EDGE)
         self._steps = arrays["steps"].view(STEP)
-        self.history_count, self.arc_count = len(self._nodes) - 1, len(self._edges)
+        self.history_count, self.arc_count = len(self._nodes) - 1, len(self._edges) - 1
         self._listed = lru_cache(100_000)(self._read_node)
 
     @cached_property
@@ -69,6 +69,7 @@ class NGramWalker:
         """Its labels, the running sum of their probabilities, and the history that it backs off to."""
         (first_edge, first_step), (end_edge, end_step) = self._nodes[state : state + 2].tolist()
         edges, steps = self._edges[first_edge:end_edge], self._steps[first_step:end_step]
+        edges = edges[edges["label"] < len(self.tables.words)]
         endings, back_offs = (steps[steps["kind"] == kind] for kind in (Step.RETURN, Step.BACK_OFF))
         labels = np.concatenate([edges["label"], np.full(len(endings), _END, np.int32)])
         weights = np.concatenate([edges["weight"], endings["weight"]], dtype=np.float64)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from hsearch.errors import ModelError
 from hsearch.files import read_text
@@ -17,8 +18,21 @@ ModelSource = Model | str | os.PathLike[str]
 GrammarSource = Grammar | str | os.PathLike[str]
 
 
-def load_model(source: ModelSource) -> Model:
-    """`source` is `en-us`, an hsearch or Sphinx model folder, `scores:LABELS`, or a Model already."""
+def load_model(source: ModelSource, **options: Any) -> Model:
+    """`source` is `en-us`, a model folder, `hf:NAME`, `ctc:TOKENS`, `scores:LABELS`, or a Model already.
+
+    `options` are those of `CtcModel`.
+    """
+    if isinstance(source, str) and source.startswith("ctc:"):
+        from hsearch.models.ctc.model import CtcModel
+
+        return CtcModel(source.removeprefix("ctc:"), **options)
+    if isinstance(source, str) and source.startswith("hf:"):
+        from hsearch.models.ctc.hugging_face import load_hugging_face
+
+        return load_hugging_face(source.removeprefix("hf:"), **options)
+    if options:
+        raise ModelError(f"only a CTC model takes the option {next(iter(options))}")
     if isinstance(source, Model):
         return source
     if source == "en-us":
@@ -28,26 +42,31 @@ def load_model(source: ModelSource) -> Model:
         return Model(labels=filter(None, map(str.strip, read_text(path, ModelError).split("\n"))))
     if not Path(source).is_dir():
         raise ModelError(
-            f"there is no model '{source}': give en-us, an hsearch or Sphinx model folder, or scores:LABELS"
+            f"there is no model '{source}': give en-us, a model folder, hf:NAME, ctc:TOKENS or scores:LABELS"
         )
     return load_folder(Path(source)) if is_model_folder(Path(source)) else load_sphinx_model(Path(source))
 
 
-def load_stack(grammar: GrammarSource, model: Model | None) -> Stack:
+def load_stack(grammar: GrammarSource, model: Model | None, open_vocabulary: bool | None = None) -> Stack:
     """With no model, the grammar's own levels are all there is."""
-    levels, labels = (model.levels, model.labels) if model else ([], None)
-    return build_stack(_syntax(grammar, model), Foundation(levels, labels, read_contexts))
+    syntax = _syntax(grammar, model)
+    if model is None:
+        return build_stack(syntax, Foundation([], None, read_contexts))
+    if open_vocabulary and not (model.tokens and model.speller):
+        raise ModelError("an open vocabulary needs a model whose tokens are letters or pieces of words")
+    levels = model.levels_for(syntax, open_vocabulary)
+    return build_stack(syntax, Foundation(levels, model.labels, read_contexts, model.tokens, model.speller))
 
 
 def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:
     if isinstance(grammar, Grammar):
         return grammar.syntax
     if grammar == "dictation":
-        if model is None or model.ngram is None:
-            raise ModelError(
-                "this model has no language model of its own: give an n-gram file as the grammar"
-            )
-        return Syntax(NGram(model.ngram, from_model=True))
+        if model is None:
+            raise ModelError("dictation needs a model")
+        return model.dictation()
+    if grammar == "en-us":
+        return Syntax(NGram(en_us_folder() / "en-us.lm.bin", from_model=True))
     path = Path(grammar)
     if path.suffix != ".hsg":
         from hsearch.lm import is_ngram_file

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 from hsearch.blob import Array
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.grammar.syntax import Level
+from hsearch.grammar.syntax import Level, NGram, Syntax
+from hsearch.network.stack import Speller
+from hsearch.network.tokens import Tokens
 from hsearch.scorers.callbacks import ScoreFunction
 from hsearch.scorers.estimators import Classifier, as_scorer, class_labels
 from hsearch.scorers.scorer import Scorer
@@ -25,12 +27,25 @@ class Rescorer(Protocol):
     def __call__(self, alternatives: list["Result"], features: Array) -> list["Result"]: ...
 
 
+class Listener(Protocol):
+    """Turns an utterance's blocks of mono samples at `rate` into the scorer's features."""
+
+    @property
+    def rate(self) -> int: ...
+
+    @property
+    def frame_rate(self) -> float: ...
+
+    def listen(self, blocks: Iterable[Array]) -> Array: ...
+
+
 class Model:
     """`labels` name the scorer's outputs, which are the symbols of the lowest level.
 
     `scorer` is a Scorer, any callable from frames × features to frames × outputs of log scores, or a fitted
     scikit-learn classifier, whose classes are the default labels; with none, the model decodes only score
-    matrices. Without a `front_end` it takes no audio. Without `levels`, the grammar spells out all of them.
+    matrices. Without a `front_end`, or another `listener`, it takes no audio.
+    Without `levels`, the grammar spells out all of them.
     `ngram` is the file that the grammar `dictation` stands for.
     """
 
@@ -38,6 +53,8 @@ class Model:
     """Whether it decodes best in two passes, speaker by speaker."""
 
     rescorer: Rescorer | None = None
+    speller: Speller | None = None
+    tokens: Tokens | None = None
 
     def __init__(
         self,
@@ -45,6 +62,7 @@ class Model:
         labels: Iterable[str] = (),
         *,
         front_end: FrontEnd | None = None,
+        listener: Listener | None = None,
         frame_rate: float = 100,
         levels: Iterable[Level] = (),
         ngram: Path | None = None,
@@ -59,10 +77,26 @@ class Model:
         if not frame_rate > 0:
             raise ModelError(f"frame_rate must be above 0, not {frame_rate}")
         self.scorer = scorer
-        self.front_end = front_end
-        self.frame_rate = front_end.frame_rate if front_end else frame_rate
+        self.front_end, self._listener = front_end, listener
+        self.frame_rate = self.listener.frame_rate if self.listener else frame_rate
         self.levels = list(levels)
         self.ngram = ngram
+
+    @property
+    def listener(self) -> Listener | None:
+        return self._listener or self.front_end
+
+    def dictation(self) -> Syntax:
+        """The grammar that the word `dictation` stands for."""
+        if self.ngram is None:
+            raise ModelError(
+                "this model has no language model of its own: give an n-gram file as the grammar"
+            )
+        return Syntax(NGram(self.ngram, from_model=True))
+
+    def levels_for(self, syntax: Syntax, open_vocabulary: bool | None) -> list[Level]:
+        """The levels to put below this grammar."""
+        return self.levels
 
 
 def _checked(labels: Iterable[str]) -> list[str]:

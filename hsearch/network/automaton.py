@@ -58,6 +58,7 @@ class Part:
     entries: Entries | None = None  # of a long choice
     ngram: "NGramTables | None" = None
     classes: dict[int, "Automaton"] = field(default_factory=dict)  # by the n-gram's label
+    unlisted: "Automaton | None" = None  # the words that may come in an n-gram besides its own
 
 
 SELF = "\0"
@@ -97,6 +98,16 @@ class Automaton:
         self.add_arc(source, base, None, weight)
         for node, final_weight in other.finals.items():
             self.add_arc(base + node, target, None, final_weight)
+
+    def ending_with(self, symbol: str) -> "Automaton":
+        """With the symbol after each of its strings, unless they all end with it already."""
+        last_labels = {arc.label for arcs in self.arcs for arc in arcs if arc.target in self.finals}
+        if last_labels == {symbol} and 0 not in self.finals:
+            return self
+        longer = Automaton([*map(list, self.arcs), []], {len(self.arcs): 0.0})
+        for node, weight in self.finals.items():
+            longer.add_arc(node, len(self.arcs), symbol, weight)
+        return longer
 
     def size(self) -> int:
         return sum(map(len, self.arcs))

@@ -7,19 +7,25 @@ from hsearch.grammar.syntax import Expression, Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.cycles import check_cycles
 from hsearch.network.expressions import Translator
+from hsearch.network.hotwords import NEW_WORDS, unlisted_words
 from hsearch.network.lists import split_list
 from hsearch.network.network import ExtraSymbols, Network
 from hsearch.network.slots import SlotFacts, analyse_slots
+from hsearch.network.spelling import with_spellings
 from hsearch.network.stack import Stack
 from hsearch.network.tables import Tables
+from hsearch.network.tokens import UNLISTED
 from hsearch.network.vocabulary import Vocabulary, build_vocabularies
 
 
 @collection_paused()
 def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = False) -> Network:
+    stack = with_spellings(stack, extra.get(stack.text_level, ()))
     vocabularies = build_vocabularies(stack, extra)
     facts = analyse_slots(stack, vocabularies)
     automata, parts = _translate(stack, vocabularies, facts)
+    if stack.takes_unlisted_words:
+        _open_ngrams(stack, vocabularies[stack.text_level], parts)
     check_cycles(stack, vocabularies, automata)
     blob = Tables(stack, vocabularies, automata, single_frames).pack(parts)
     _check_rules_remain(stack, vocabularies)
@@ -50,6 +56,13 @@ def _translate(
                 if automaton.finals or not translator.lacks_symbols_of(rule):
                     automata[rule] = automaton
     return automata, parts
+
+
+def _open_ngrams(stack: Stack, words: Vocabulary, parts: list[Part]) -> None:
+    if ngrams := [part for part in parts if part.ngram and part.level == stack.text_level]:
+        parts.append(Part(len(parts), stack.text_level, NEW_WORDS, None))
+        for part in ngrams:
+            part.unlisted = unlisted_words(parts[-1], is_open=words.find(UNLISTED) >= 0)
 
 
 def _check_rules_remain(stack: Stack, vocabularies: list[Vocabulary]) -> None:

@@ -29,7 +29,11 @@ class Perplexity(NamedTuple):
 
 
 class NGramTables:
-    """An `hs_graph`, and scoring on it under true back-off. A state is a node; scores are natural logs."""
+    """An `hs_graph`, and scoring on it under true back-off. A state is a node; scores are natural logs.
+
+    The empty history has one more edge, at no cost, whose label comes after all words. Through it the search
+    takes words that the n-gram does not list.
+    """
 
     start = 0
 
@@ -122,7 +126,7 @@ def load_ngram(path: str | Path) -> NGramTables:
         return pack(_ngram_arrays(read_ngram(path)))
 
     worth_caching = path.is_file() and path.stat().st_size >= _FEWEST_BYTES_TO_CACHE
-    return NGramTables(cached("ngram-1", [path], convert) if worth_caching else convert())
+    return NGramTables(cached("ngram-2", [path], convert) if worth_caching else convert())
 
 
 def _ngram_arrays(model: NGramModel) -> dict[str, Array]:
@@ -151,6 +155,9 @@ def _ngram_arrays(model: NGramModel) -> dict[str, Array]:
         starts_of(np.bincount(sources, minlength=len(node_entries)))
         for sources in (edge_sources, step_sources)
     )
+    root = node_of[ROOT]
+    unlisted = first_edge[root + 1]
+    first_edge[root + 1 :] += 1
     nodes = records(NODE, len(first_edge), first_edge=first_edge, first_step=first_step)
     # Only the start's edges have to move: the other nodes are in the order of their entries.
     from_start = histories == start
@@ -158,7 +165,9 @@ def _ngram_arrays(model: NGramModel) -> dict[str, Array]:
     edges = np.empty(first_edge[-1], EDGE)
     for field, column in (("label", labels), ("weight", weights), ("target", node_of)):
         edges[field][: first_edge[1]] = column[is_edge & from_start]
-        edges[field][first_edge[1] :] = column[is_edge & ~from_start]
+        others = np.split(column[is_edge & ~from_start], [unlisted - first_edge[1]])
+        edges[field][first_edge[1] : unlisted], edges[field][unlisted + 1 :] = others
+    edges[unlisted] = len(spellings), 0, root
 
     graph = graph_arrays(nodes, edges, steps, np.arange(len(spellings), dtype=np.int32), spellings, [])
     return {**graph, "order": np.array([order], np.int32)}

@@ -18,12 +18,12 @@ NODE = _record("first_edge first_step")
 EDGE = _record("label weight:f4 target")
 STEP = _record("kind value weight:f4 target")
 TAG = _record("number:f8 text action:u1 meaning:u1 type:u1 repeats:u1")
-VARIANT = _record("spelling weight:f4")
+VARIANT = _record("spelling weight:f4 first")
 QUESTION = _record("kind:i2 offset:i2 first_key first_decision count otherwise")
 FILLER = _record("symbol subgraph weight:f4")
 LEVEL = _record(
     "left right reach guesses has_stand_ins hidden_count rules weight_rules"
-    " filler_count variant_count question_count scale:f4 penalty:f4 beam:f4 max_active"
+    " border unlisted filler_count variant_count question_count scale:f4 penalty:f4 beam:f4 max_active"
 )
 SHAPE = _record("stay:4f4 advance:4f4 entry:f4 exit:f4 first_state unused")
 HMM = _record("outputs:3i4 shape")
@@ -31,7 +31,8 @@ RUN = _record("first count shape state")
 PART = _record("declared_start first_symbol ngram_size")
 NETWORK = _record(
     "level_count part_count output_count shape_count run_count text_level has_intent shows_frames"
-    " single_frames can_gain beam:f4 min_active max_active empty_share:f4 lookahead:f4 frames_ahead"
+    " single_frames can_gain blank border token_level piece_node_count border_node token_beam:f4"
+    " beam:f4 min_active max_active empty_share:f4 lookahead:f4 frames_ahead"
 )
 
 SPELLED, GRAPH_NODE = -1, -2

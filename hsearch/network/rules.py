@@ -36,6 +36,7 @@ class LevelRules:
         self._stack, self._level, self._vocabulary = stack, level, vocabulary
         self._layer = stack.layers[level]
         self._automata = automata
+        self._border = stack.border if level == stack.text_level else None
         self.diagram = Diagram()
         self._tied: dict[object, int] = {}
         self._weights: list[float] = []
@@ -51,6 +52,8 @@ class LevelRules:
             self._add_weight_rules(tier)
             if below is not None:
                 self._add_tier(tier, below)
+        if self._layer.tokens:  # a letter that is no token is said as part of one
+            vocabulary.has_rule[vocabulary.find_all(self._layer.tokens.symbols)] = True
 
     def arrays(self) -> dict[str, Array]:
         fillers = []
@@ -139,7 +142,7 @@ class LevelRules:
 
     def _subgraphs(self, rule: Rule, tier: Tier, below: Subgraphs | Hmms) -> Iterator[tuple[int | None, int]]:
         """The rule's heads, each with its subgraph. Rules with equal bodies share one."""
-        automaton = self._automata[rule]
+        automaton = self._automata[rule].ending_with(self._border) if self._border else self._automata[rule]
         if tier.scope.has_self(rule):
             names = self._vocabulary.names
             fillings = {
@@ -161,16 +164,14 @@ class LevelRules:
         self._vocabulary.has_rule[heads] = True
 
     def _add_lexicon(self, lexicon: Lexicon, tier: Tier, below: Subgraphs) -> None:
-        symbols = below.vocabulary.find_all(
-            [below.vocabulary.unit_name(tier.prefix + unit) for unit in lexicon.units]
-        )
+        symbols = below.unit_symbols(lexicon, tier.prefix)
         if symbols.min() < 0 and not tier.from_model:
             lacking = ", ".join(
                 unit for unit, symbol in zip(lexicon.units, symbols, strict=True) if symbol < 0
             )
             message = f"the model lacks {lacking:.200}, so a lexicon's pronunciations with them are skipped"
             warnings.warn(message, HsearchWarning, stacklevel=2)
-        subgraphs = below.add_lexicon(lexicon, symbols)
+        subgraphs = below.add_lexicon(lexicon, tier.prefix, self._border)
         self._add_by_head(self._vocabulary.find_all(lexicon.words)[subgraphs >= 0], subgraphs[subgraphs >= 0])
 
     def _add_table(self, table: ContextTable, tier: Tier, below: Subgraphs | Hmms) -> None:

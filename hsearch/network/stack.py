@@ -1,20 +1,32 @@
 """Puts a grammar's levels on a model's, as one stack."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Protocol
 
-from hsearch.errors import GrammarError, HsearchWarning
+from hsearch.errors import GrammarError, HsearchError, HsearchWarning
 from hsearch.garbage import collection_paused
 from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax, WeightRule
 from hsearch.grammar.words import fold
 from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
 from hsearch.network.scope import Scope
+from hsearch.network.tokens import Tokens
 from hsearch.network.trees import TREES_SUFFIX, Tree, read_trees
 
 HIDDEN = "\x01"
 """Starts the name of a symbol that only carries one of the model's through a level put in between."""
+
+
+class Speller(Protocol):
+    """Gives a lexicon of those words that it can spell in the units of the model's level below its words."""
+
+    is_exact: bool
+    """It does not guess, so it may spell all the words of an n-gram, `strictly` as they are written."""
+
+    def __call__(self, words: list[str], *, strictly: bool = False) -> Lexicon: ...
 
 
 @dataclass
@@ -27,6 +39,9 @@ class Foundation:
     levels: list[Level]
     labels: list[str] | None
     read_contexts: Callable[[Path], ContextTable]
+    tokens: Tokens | None = None
+    """Of the level above the lowest."""
+    speller: Speller | None = None
 
 
 @dataclass(eq=False)
@@ -41,9 +56,20 @@ class Tier:
     lexicons: list[Lexicon] = field(default_factory=list)
     tables: list[ContextTable] = field(default_factory=list)
     trees: dict[str, Tree] = field(default_factory=dict)
+    spelled: list[Lexicon] = field(default_factory=list)
+    """Those of the lexicons that the model's speller made."""
+    tokens: Tokens | None = None
 
     def bulk_symbols(self) -> list[list[str]]:
         return [lexicon.words for lexicon in self.lexicons] + [table.symbols for table in self.tables]
+
+    def own_symbols(self) -> list[str]:
+        heads = [rule.head for rule in self.source.rules if rule.head is not None]
+        return [
+            name
+            for names in [heads, *self.bulk_symbols(), self.tokens.symbols if self.tokens else []]
+            for name in names
+        ]
 
     def all_rules(self) -> list[Rule | WeightRule]:
         return [*self.source.rules, *self.source.weight_rules]
@@ -71,8 +97,13 @@ class Layer:
     def penalty(self) -> float:
         return self.settings.get("penalty", 0.0)
 
+    @property
+    def tokens(self) -> Tokens | None:
+        return self.tiers[0].tokens if self.tiers else None
+
     def has_wildcard(self) -> bool:
-        return any(rule.head is None for tier in self.tiers for rule in tier.source.rules)
+        """Whether a `*` rule makes it take any symbol at all."""
+        return not self.tokens and any(rule.head is None for tier in self.tiers for rule in tier.source.rules)
 
 
 @dataclass(eq=False)
@@ -82,6 +113,37 @@ class Stack:
     start: Tier
     layers: list[Layer]
     labels: list[str] | None
+    speller: Speller | None = None
+    takes_unlisted_words: bool = False
+    """Whether hotwords, and spelled words if the model has them, may come where an n-gram's do."""
+
+    @property
+    def token_level(self) -> int:
+        return next((index for index, layer in enumerate(self.layers) if layer.tokens), -1)
+
+    @property
+    def tokens(self) -> Tokens | None:
+        return self.layers[self.token_level].tokens
+
+    @property
+    def border(self) -> str | None:
+        """The symbol that ends each word's subgraph, if the model has one."""
+        if not (self.tokens and self.tokens.border) or self.token_level <= self.text_level:
+            return None
+        return self.layers[self.text_level].tiers[0].prefix + self.tokens.border
+
+    def override_weights(self, scale: float | None, penalty: float | None) -> None:
+        """Those of the text's level. The levels above that have its scale go on having it."""
+        words = self.layers[self.text_level]
+        if not (0 <= (scale or 0) < math.inf and math.isfinite(penalty or 0)):
+            raise HsearchError("the scale and the penalty must be finite, and the scale not below 0")
+        if scale is not None:
+            for layer in [
+                layer for layer in self.layers[: self.text_level + 1] if layer.scale == words.scale
+            ]:
+                layer.settings["scale"] = scale
+        if penalty is not None:
+            words.settings["penalty"] = penalty
 
     @property
     def text_level(self) -> int:
@@ -101,6 +163,8 @@ def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
     model = {level.name: make_tier(level, model_syntax, foundation) for level in foundation.levels}
     for tier in model.values():
         tier.from_model = True
+    if foundation.tokens:
+        model[foundation.levels[-2].name].tokens = foundation.tokens
 
     levels = syntax.levels or [Level(next(iter(model), "word"))]
     own = {level.name: make_tier(level, syntax, foundation) for level in levels}
@@ -113,7 +177,8 @@ def build_stack(syntax: Syntax, foundation: Foundation) -> Stack:
         _fit_to_model(layers, foundation)
     elif own.get(names[-1]) and own[names[-1]].has_rules():
         layers.append(Layer(_name_below(names, foundation), [], {}, {}))
-    return Stack(start, layers, foundation.labels)
+    has_words = any(layer.name == "word" and layer.from_model for layer in layers)
+    return Stack(start, layers, foundation.labels, foundation.speller if has_words else None)
 
 
 def make_tier(level: Level, syntax: Syntax, foundation: Foundation) -> Tier:
@@ -148,8 +213,7 @@ def _with_outer(level: Level, outer: Level) -> Level:
 def _symbols_of(tier: Tier, foundation: Foundation) -> list[str]:
     if tier.from_model and tier.source is foundation.levels[-1]:
         return foundation.labels or []
-    heads = [rule.head for rule in tier.source.rules if rule.head is not None]
-    return [name for names in [heads, *tier.bulk_symbols()] for name in names]
+    return tier.own_symbols()
 
 
 def _begins_at(above: Tier, level: list[Tier], top: Tier, foundation: Foundation) -> bool:

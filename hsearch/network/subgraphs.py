@@ -58,8 +58,12 @@ class Subgraphs:
         weights = np.tile([weight for _, weight in paths], count)
         return self._add_spelled(text, lengths, weights, np.full(count, len(paths)))
 
-    def add_lexicon(self, lexicon: Lexicon, symbol_of_unit: Array) -> Array:
-        """Each word's subgraph, or -1 if every variant of it has a unit whose symbol is -1."""
+    def unit_symbols(self, lexicon: Lexicon, prefix: str) -> Array:
+        return self.vocabulary.find_all([self.vocabulary.unit_name(prefix + unit) for unit in lexicon.units])
+
+    def add_lexicon(self, lexicon: Lexicon, prefix: str, border: str | None) -> Array:
+        """Each word's subgraph, with the `border` after it; or -1 if each variant has an unknown unit."""
+        symbol_of_unit = self.unit_symbols(lexicon, prefix)
         lengths = np.diff(lexicon.first_unit)
         units, weights, counts = (
             symbol_of_unit.take(lexicon.spelling),
@@ -70,6 +74,11 @@ class Subgraphs:
             usable = np.minimum.reduceat(units, lexicon.first_unit[:-1]) >= 0
             units, lengths, weights = units[np.repeat(usable, lengths)], lengths[usable], weights[usable]
             counts = np.add.reduceat(usable, lexicon.first_variant[:-1], dtype=np.int32)
+        if border is not None and len(units):
+            ends = np.cumsum(lengths)
+            lacks_border = units[ends - 1] != self.vocabulary.find(border)
+            units = np.insert(units, ends[lacks_border], self.vocabulary.find(border))
+            lengths = lengths + lacks_border
         first = self._add_spelled(np.insert(units, np.cumsum(lengths), SPELLED), lengths + 1, weights, counts)
         return np.where(counts > 0, np.arange(first, first + len(counts), dtype=np.int32), -1)
 
@@ -84,8 +93,11 @@ class Subgraphs:
         return (filled[name], self.vocabulary.names[filled[name]]) if name in filled else self.spell(name)
 
     def _add_spelled(self, text: Array, lengths: Array, weights: Array | float, variant_counts: Array) -> int:
-        starts = self._spellings.extend(text) + starts_of(lengths)[:-1]
-        self._variants.extend(records(VARIANT, len(starts), spelling=starts, weight=weights))
+        starts = starts_of(lengths)[:-1]
+        places = self._spellings.extend(text) + starts
+        self._variants.extend(
+            records(VARIANT, len(starts), spelling=places, weight=weights, first=text.ravel()[starts])
+        )
         return self._variant_counts.extend(variant_counts)
 
 

@@ -16,12 +16,14 @@ from hsearch.network.records import GRAPH_NODE, LEVEL, NETWORK, NO_CAP, PART, Co
 from hsearch.network.rules import LevelRules
 from hsearch.network.stack import Layer, Stack
 from hsearch.network.subgraphs import Subgraphs
+from hsearch.network.tokens import UNLISTED, piece_arrays
 from hsearch.network.vocabulary import Vocabulary
 
 _DEFAULT_PRUNING = {
     "beam": 100.0,
     "min_active": 0,
     "max_active": 10_000,
+    "token_beam": math.inf,
     "empty_share": 0.0,
     "lookahead": 0.0,
     "frames_ahead": 0,
@@ -70,6 +72,9 @@ class Tables:
         for level, window in enumerate(plan_windows(self._stack, len(self._layers))):
             subgraphs = self._subgraphs[level]
             own = subgraphs.arrays() | self._rules[level].arrays() | string_table(subgraphs.vocabulary.names)
+            tokens = self._layers[level].tokens
+            written = [tokens.written.get(name, "") for name in subgraphs.vocabulary.names] if tokens else []
+            own |= string_table(self._in_case_of_ngram(written, parts), "written.")
             own["stand_ins"] = stand_ins(self._layers[level], subgraphs.vocabulary, window)
             arrays |= {f"{level}.{name}": array for name, array in own.items()}
             settings.append(self._level_settings(level, window, len(own["stand_ins"]) > 0))
@@ -86,6 +91,7 @@ class Tables:
         arrays["shape_of_symbol"] = np.append(arrays["hmms"]["shape"], np.int32(-1))[
             self._rules[-1].context_free
         ]
+        token_settings = self._add_tokens(arrays)
         arrays["settings"] = records(
             NETWORK,
             1,
@@ -99,9 +105,41 @@ class Tables:
             shows_frames=self._is_cut,
             single_frames=not self._is_cut,
             can_gain=self._is_cut or _can_gain(arrays, parts),
+            **token_settings,
             **pruning | {"max_active": min(pruning["max_active"], NO_CAP)},
         )
         return pack(arrays)
+
+    def _add_tokens(self, arrays: dict[str, Array]) -> dict[str, int]:
+        """Adds the trie of the pieces, if there are any, and returns the settings for the tokens."""
+        tokens, level, outputs = self._stack.tokens, self._stack.token_level, self._hmms.vocabulary
+        if tokens is None:
+            return {"token_level": -1, "blank": -1, "border": -1}
+        settings = {
+            "token_level": level,
+            "blank": outputs.find(tokens.blank),
+            "border": outputs.find(tokens.border or ""),
+        }
+        if tokens.pieces and level > self._stack.text_level:
+            pieces, settings["border_node"] = piece_arrays(
+                tokens, self._subgraphs[level].vocabulary.names, outputs.names
+            )
+            arrays |= pieces
+            settings["piece_node_count"] = len(pieces["pieces.parents"])
+        return settings
+
+    @staticmethod
+    def _in_case_of_ngram(written: list[str], parts: list[Part]) -> list[str]:
+        """Tokens of one case spell a word in the case of the listed words around it."""
+        text, ngram = (
+            "".join(written),
+            next((part.ngram for part in parts if part.ngram and part.unlisted), None),
+        )
+        if ngram is None or not (text.isupper() or text.islower()):
+            return written
+        sample = ngram.words[:: len(ngram.words) // 100 + 1]
+        is_upper = sum(map(str.isupper, sample)) > len(sample) / 2
+        return list(map(str.upper if is_upper else str.lower, written))
 
     def _add_level_of_chains(self) -> None:
         chains = self._subgraphs[-1] = self._hmms.over_chains
@@ -115,6 +153,7 @@ class Tables:
     def _level_settings(self, level: int, window: Window, has_stand_ins: bool) -> Array:
         layer = self._layers[level]
         pruning = {} if layer is self._lowest else layer.settings
+        find, tokens = self._subgraphs[level].vocabulary.find, layer.tokens
         return records(
             LEVEL,
             1,
@@ -124,6 +163,8 @@ class Tables:
             hidden_count=len(layer.passing),
             rules=self._rules[level].rules,
             weight_rules=self._rules[level].weight_rules,
+            border=find(tokens.border or "") if tokens else -1,
+            unlisted=find(UNLISTED) if self._stack.tokens and level == self._stack.text_level else -1,
             filler_count=len(layer.fillers),
             variant_count=self._subgraphs[level].variant_count,
             scale=layer.scale,
@@ -154,13 +195,14 @@ class Tables:
         name, level = part.source.path.name, subgraphs.vocabulary.level
         if (symbols == -1).all():
             raise GrammarError(f"no word of {name} is a symbol of the level '{level}'", part.source.place)
-        if left_out and not part.source.from_model:
+        if left_out and not (part.source.from_model or subgraphs.vocabulary.find(UNLISTED) >= 0):
             examples = ", ".join(left_out[:10]) + ", …" * (len(left_out) > 10)
             message = (
                 f"{name}: the model cannot say {len(left_out)} of its words, so they are left out: {examples}"
             )
             warnings.warn(message, HsearchWarning, stacklevel=2)
-        return symbols
+        unlisted = GRAPH_NODE - self._graphs.add(part.unlisted, subgraphs.spell) if part.unlisted else -1
+        return np.append(symbols, unlisted)
 
 
 def _can_gain(arrays: dict[str, Array], parts: list[Part]) -> bool:

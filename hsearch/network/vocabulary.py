@@ -1,5 +1,6 @@
 """Numbers the symbols of each level, and finds those that have no rule."""
 
+import copy
 import string
 import warnings
 from collections import Counter
@@ -72,7 +73,9 @@ class Vocabulary:
 
     def define(self, names: list[str]) -> None:
         """Add distinct symbols. Words that differ only in case stay apart if they are defined together."""
-        if self.names:
+        if self.names and self.level != "word":
+            names = [name for name in names if name not in self._ids]
+        elif self.names:
             twins = Counter(map(fold, names))
             names = [
                 name
@@ -81,6 +84,15 @@ class Vocabulary:
             ]
         self._ids.update(zip(names, count(len(self.names))))
         self.names += names
+
+    def extended(self, names: list[str]) -> "Vocabulary":
+        """A copy with rules for these symbols too."""
+        twin = copy.copy(self)
+        twin.names, twin._ids, twin._folded = self.names.copy(), self._ids.copy(), self._folded.copy()
+        twin.define(names)
+        twin.has_rule = np.append(self.has_rule, np.zeros(len(twin.names) - len(self.names), bool))
+        twin.has_rule[twin.find_all(names)] = True
+        return twin
 
     def use(self, name: str, required: bool = True) -> bool:
         """Note that the symbol can occur. Returns whether the level has it."""
@@ -126,11 +138,14 @@ def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list
         vocabulary.define([HIDDEN + name for name in layer.passing])
         if is_lowest:
             vocabulary.define(stack.labels or [])
+        vocabulary.define(layer.tokens.symbols if layer.tokens else [])
         for tier in layer.tiers:
             for names in tier.bulk_symbols():
                 vocabulary.define(names)
             vocabulary.define(list(dict.fromkeys(rule.head for rule in tier.source.rules if rule.head)))
         vocabulary.defined_count = len(vocabulary.names)
+        for name in layer.tokens.written if layer.tokens else ():
+            vocabulary.use(name, required=False)
         for name in extra.get(level, ()):
             vocabulary.use(name)
 
@@ -144,7 +159,7 @@ def build_vocabularies(stack: Stack, extra: Mapping[int, Iterable[str]]) -> list
             if vocabulary.is_open:
                 for name in _bulk_units(tier):
                     vocabulary.use(tier.prefix + name)
-        unknown += [symbol for symbol in _named_in(layer) if not vocabulary.use(symbol.name)]
+        unknown += [symbol for symbol in named_in(layer) if not vocabulary.use(symbol.name)]
         if unknown:
             unknown.sort(
                 key=lambda symbol: (symbol.place.line, symbol.place.column) if symbol.place else (0, 0)
@@ -192,7 +207,7 @@ def _bulk_units(tier: Tier) -> Iterator[str]:
         yield from leaves(tree)
 
 
-def _named_in(layer: Layer) -> Iterator[Symbol]:
+def named_in(layer: Layer) -> Iterator[Symbol]:
     yield from (Symbol(name, filler.place) for name, filler in layer.fillers.items())
     for tier in layer.tiers:
         yield from (Symbol(rule.head, rule.place) for rule in tier.source.weight_rules if rule.head)

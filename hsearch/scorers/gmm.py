@@ -1,9 +1,8 @@
 """Gaussian mixtures with diagonal covariances: continuous, phonetically tied or semi-continuous."""
 
 from hsearch.blob import Blob
-from hsearch.native import call, ffi, lib
-from hsearch.scorers.scorer import Attachment, Scorer
-from hsearch.simd import chosen_simd
+from hsearch.native import lib
+from hsearch.scorers.scorer import Attachment, Scorer, attach_tables
 
 
 class GmmScorer(Scorer):
@@ -16,6 +15,4 @@ class GmmScorer(Scorer):
         self.output_count = attachment.pointer.output_count
 
     def attach(self, exact: bool = False) -> Attachment:
-        tables, scorer = ffi.from_buffer(self.blob), ffi.new("hs_scorer *")
-        call(lib.hs_gmm_scorer_init, tables, len(tables), exact, chosen_simd(), scorer)
-        return Attachment(ffi.gc(scorer, lambda own: own.release(own.payload)), tables)
+        return attach_tables(lib.hs_gmm_scorer_init, self.blob, exact)

@@ -1,20 +1,18 @@
 """SVMs and RVMs as scorers, of frames or of whole segments."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hsearch.blob import Array, Blob, pack, unpack
+from hsearch.blob import Array, pack, unpack
 from hsearch.errors import HsearchError, InputError, ModelError
-from hsearch.native import call, ffi, lib
+from hsearch.native import ffi, lib
 from hsearch.scorers.composite import part_count
 from hsearch.scorers.kernel_machine import KernelMachine, checked_array
 from hsearch.scorers.kernel_tables import Link, integer_tables, linked_count, machine_tables
-from hsearch.scorers.scorer import Attachment, Scorer
-from hsearch.simd import chosen_simd
+from hsearch.scorers.scorer import Attachment, Scorer, attach_tables
 
 _PROBE_COUNT = 32
 _INTEGER_TOLERANCE = 0.005
@@ -65,7 +63,7 @@ class KernelScorer(Scorer):
         return cls(machine, link, -np.log(shares / shares.sum()))
 
     def attach(self, exact: bool = False) -> Attachment:
-        return _attach(lib.hs_kernel_scorer_init, self.blob, exact)
+        return attach_tables(lib.hs_kernel_scorer_init, self.blob, exact)
 
     def _integers_suffice(self) -> bool:
         """Large weights that cancel magnify rounding, so try it on some of the machine's own vectors."""
@@ -123,7 +121,7 @@ class SegmentKernelScorer(Scorer):
         self.blob = pack(machine_tables(machine, link) | own_tables)
 
     def attach(self, exact: bool = False) -> Attachment:
-        return _attach(lib.hs_kernel_segment_scorer_init, self.blob)
+        return attach_tables(lib.hs_kernel_segment_scorer_init, self.blob)
 
     def score_all(self, features: ArrayLike) -> NDArray[np.float32]:
         """[start][duration − 1][output] for one utterance, with -inf for the segments that pass its end."""
@@ -138,12 +136,6 @@ class SegmentKernelScorer(Scorer):
             if scorer.score_segments(scorer.payload, source, len(frames), start, count, target):
                 raise HsearchError("the scorer reported a failure")
         return scores
-
-
-def _attach(initialize: Callable[..., int], blob: Blob, *options: object) -> Attachment:
-    tables, scorer = ffi.from_buffer(blob), ffi.new("hs_scorer *")
-    call(initialize, tables, len(tables), *options, chosen_simd(), scorer)
-    return Attachment(ffi.gc(scorer, lambda own: own.release(own.payload)), tables)
 
 
 def _checked_log_scores(name: str, values: ArrayLike, *shape: int | None) -> NDArray[np.float32]:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hsearch.blob import Blob
 from hsearch.errors import HsearchError, InputError
-from hsearch.native import ffi
+from hsearch.native import call, ffi
+from hsearch.simd import chosen_simd
 
 
 class Attachment:
@@ -19,6 +21,13 @@ class Attachment:
 
     def reraise(self) -> None:
         """After the scorer has reported a failure, raise the Python exception behind it, if there is one."""
+
+
+def attach_tables(init: Any, blob: Blob, *options: object) -> Attachment:
+    """One of the C core's scorers. `options` are the arguments between its blob and its instruction set."""
+    tables, scorer = ffi.from_buffer(blob), ffi.new("hs_scorer *")
+    call(init, tables, len(tables), *options, chosen_simd(), scorer)
+    return Attachment(ffi.gc(scorer, lambda own: own.release(own.payload)), tables)
 
 
 class Scorer(ABC):

@@ -1,8 +1,8 @@
 """The decoder that users call."""
 
-from collections.abc import Iterable
+import copy
 from dataclasses import replace
-from typing import Self
+from typing import Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +10,25 @@ from numpy.typing import ArrayLike
 from hsearch.blob import Array
 from hsearch.errors import HsearchError, InputError
 from hsearch.frontend.audio import AudioSource, audio_blocks
-from hsearch.frontend.mfcc import FeatureStream, FrontEnd
+from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords, HotwordSource, as_hotwords
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.models.model import Model
 from hsearch.network.records import NO_CAP
+from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.scorers.scorer import Attachment
+from hsearch.search.matrices import as_frames, unpadded
 from hsearch.search.request import SEARCHES, Request
 from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
 from hsearch.simd import chosen_simd
+
+
+class CallOptions(TypedDict, total=False):
+    """What one call can override."""
+
+    nbest: int | None
+    lattice: bool | str | None
+    hotwords: HotwordSource | None
 
 
 class Decoder(Searcher):
@@ -27,8 +37,12 @@ class Decoder(Searcher):
     `search` is `viterbi`, `segmental` or `stack`; by default the first that the model's scorer allows.
     `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
     `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
+    `token_beam` is how far below a frame's best a CTC model's token may be.
     `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
     `block_frames` trade memory for speed, and never change a result.
+
+    `scale` and `penalty` override those of the words. `open_vocabulary` says whether a word outside an n-gram
+    is spelled out; by default it is, if the model has letters. `hotwords` are as for `set_hotwords`.
 
     `nbest` asks for up to that many `alternatives` in each result, and `lattice` for a lattice: True for the
     text's level, or a level's name. Each call can override the two. Both draw on the paths within
@@ -44,7 +58,12 @@ class Decoder(Searcher):
         beam: float | None = None,
         max_active: int | None = None,
         lookahead: float | None = None,
+        token_beam: float | None = None,
         exact: bool = False,
+        scale: float | None = None,
+        penalty: float | None = None,
+        open_vocabulary: bool | None = None,
+        hotwords: HotwordSource | None = None,
         max_depth: int | None = None,
         cache_bytes: int | None = None,
         block_frames: int | None = None,
@@ -67,6 +86,7 @@ class Decoder(Searcher):
             "min_active": None if beam is None else 0,  # a beam that is asked for does not open
             "max_active": min(max_active, NO_CAP) if isinstance(max_active, int) else max_active,
             "lookahead": lookahead,
+            "token_beam": token_beam,
             "exact": self._exact,
             "simd": chosen_simd(),
             "max_depth": max_depth,
@@ -74,7 +94,14 @@ class Decoder(Searcher):
             "block_frames": block_frames,
         }
         chosen = {name: value for name, value in options.items() if value is not None}
-        super().__init__(load_stack(grammar, self.model), chosen, self.model.frame_rate, self._request)
+        stack = load_stack(grammar, self.model, open_vocabulary)
+        stack.override_weights(scale, penalty)
+        stack.takes_unlisted_words = True
+        super().__init__(stack, chosen, self.model.frame_rate, self._request)
+        self._standing_hotwords = self._latest_hotwords = NO_HOTWORDS
+        self._latest_source: object = None
+        if hotwords is not None:
+            self.set_hotwords(hotwords)
         self._scorer = self._attach()
 
     def copy(self, model: Model | None = None) -> Self:
@@ -84,87 +111,77 @@ class Decoder(Searcher):
         twin._scorer = twin._attach()
         return twin
 
-    def decode(
-        self,
-        audio: AudioSource,
-        rate: float | None = None,
-        *,
-        nbest: int | None = None,
-        lattice: bool | str | None = None,
-    ) -> Result:
-        """Decode an audio file, or an array of samples at `rate`, which is by default the model's."""
-        front_end = self.model.front_end
-        if front_end is None:
-            raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
-        features = _features_of(audio_blocks(audio, rate, front_end.rate), front_end)
-        return self.decode_features(features, nbest=nbest, lattice=lattice)
+    def set_hotwords(self, hotwords: HotwordSource) -> None:
+        """Favour words and phrases: texts, a mapping from text to weight, or the `Path` of a file of them."""
+        with self._lock:
+            self._use_hotwords(chosen := as_hotwords(hotwords))
+            self._standing_hotwords = chosen
 
-    def decode_features(
-        self, features: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
-    ) -> Result:
+    def decode(self, audio: AudioSource, rate: float | None = None, **options: Unpack[CallOptions]) -> Result:
+        """Decode an audio file, or an array of samples at `rate`, which is by default the model's."""
+        listener = self.model.listener
+        if listener is None:
+            raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
+        return self.decode_features(listener.listen(audio_blocks(audio, rate, listener.rate)), **options)
+
+    def decode_features(self, features: ArrayLike, **options: Unpack[CallOptions]) -> Result:
         """Decode frames × features through the model's scorer."""
         if self.model.scorer is None:
             raise InputError("this model has no scorer, so it takes only scores: use decode_scores")
-        frames = _as_frames(features, self.model.scorer.feature_count, "features")
+        frames = as_frames(features, self.model.scorer.feature_count, "features")
         if self.model.scorer.feature_count and not np.isfinite(frames).all():
             raise InputError("the features hold NaN or infinity")
-        request, rescorer = self._request_with(nbest, lattice), self.model.rescorer
+        request, rescorer = self._request_with(**options), self.model.rescorer
         if rescorer is None:
-            return self._search(frames, self._scorer, request)
-        first = self._search(frames, self._scorer, replace(request, nbest=max(request.nbest, rescorer.nbest)))
+            return self._decode(frames, self._scorer, request, options)
+        first = self._decode(
+            frames, self._scorer, replace(request, nbest=max(request.nbest, rescorer.nbest)), options
+        )
         if first.status != "match":
             return first
         ranked = rescorer(first.alternatives, frames)
         return replace(ranked[0], alternatives=ranked[: request.nbest], lattice=first.lattice)
 
-    def decode_scores(
-        self, scores: ArrayLike, *, nbest: int | None = None, lattice: bool | str | None = None
-    ) -> Result:
-        """Decode frames × outputs of natural-log scores. -inf rules an output out."""
+    def decode_scores(self, scores: ArrayLike, **options: Unpack[CallOptions]) -> Result:
+        """Decode frames × outputs of natural-log scores. -inf rules an output out.
+
+        A CTC model, and one with priors, also takes logits and probabilities.
+        """
         if self.model.scorer and self.model.scorer.longest_segment:
             raise InputError("this model scores segments, so it takes audio or features and no frame scores")
-        return self._search(
-            _as_frames(scores, len(self.model.labels), "scores"), None, self._request_with(nbest, lattice)
-        )
+        frames = as_frames(scores, len(self.model.labels), "scores")
+        if isinstance(self.model.scorer, PosteriorScorer):
+            return self._decode(as_logits(frames), self._scorer, self._request_with(**options), options)
+        return self._decode(frames, None, self._request_with(**options), options)
 
-    def _request_with(self, nbest: int | None, lattice: bool | str | None) -> Request:
+    def decode_batch(
+        self, scores: ArrayLike, lengths: ArrayLike | None = None, **options: Unpack[CallOptions]
+    ) -> list[Result]:
+        """Decode utterances × frames × outputs, of which each utterance has its first `lengths` frames."""
+        return [self.decode_scores(matrix, **options) for matrix in unpadded(scores, lengths)]
+
+    def _decode(
+        self, frames: Array, scorer: Attachment | None, request: Request, options: CallOptions
+    ) -> Result:
+        with self._lock:
+            self._use_hotwords(self._hotwords_for(options.get("hotwords")))
+            return self._search(frames, scorer, request)
+
+    def _hotwords_for(self, source: HotwordSource | None) -> Hotwords:
+        """The same hotwords as in the call before cost next to nothing."""
+        if source is None:
+            return self._standing_hotwords
+        if not isinstance(source, list | tuple | dict) or source != self._latest_source:
+            hotwords = as_hotwords(source)
+            self._latest_source = copy.copy(source) if isinstance(source, list | tuple | dict) else None
+            self._latest_hotwords = self._latest_hotwords if hotwords == self._latest_hotwords else hotwords
+        return self._latest_hotwords
+
+    def _request_with(
+        self, nbest: int | None = None, lattice: bool | str | None = None, hotwords: object = None
+    ) -> Request:
         request = self._request if nbest is None else replace(self._request, nbest=nbest)
         return request if lattice is None else replace(request, lattice=lattice)
 
     def _attach(self) -> Attachment | None:
         return self.model.scorer.attach(self._exact) if self.model.scorer else None
-
-
-def _features_of(blocks: Iterable[Array], front_end: FrontEnd) -> Array:
-    """Digital silence, and less than one whole window of samples, give no frames."""
-    stream = FeatureStream(front_end, front_end.settings.normalization)
-    pieces, sample_count, extremes = [], 0, set()
-    for block in filter(len, blocks):
-        pieces.append(stream.feed(block))
-        sample_count += len(block)
-        extremes |= {block.min(), block.max()}
-    rest = stream.feed([], last=True)
-    if sample_count < front_end.settings.window_size or len(extremes) < 2:
-        return rest[:0]
-    return np.concatenate([*pieces, rest]) if any(map(len, pieces)) else rest
-
-
-def _as_frames(matrix: ArrayLike, width: int, kind: str) -> Array:
-    """A width of 0 allows any."""
-    try:
-        frames = np.asarray(matrix)
-    except ValueError as error:
-        raise InputError(f"the {kind} are not a matrix: {error}") from None
-    if frames.dtype.kind not in "biuf":
-        raise InputError(f"the {kind} must be real numbers, not {frames.dtype.name}")
-    if frames.ndim != 2:
-        raise InputError(
-            f"the {kind} must be a matrix with a row for each frame, not of shape {frames.shape}"
-        )
-    if width not in (0, frames.shape[1]):
-        hint = "; is it transposed?" if len(frames) == width else ""
-        raise InputError(
-            f"the matrix of {kind} has {frames.shape[1]} columns, but the model has {width}{hint}"
-        )
-    with np.errstate(over="ignore"):  # a double below the range of a float is as good as -inf
-        return np.require(frames, np.float32, ["C_CONTIGUOUS", "ALIGNED"])

@@ -1,8 +1,7 @@
 """One C decoder on one network, and the reading of its results."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,9 @@ from hsearch.native import call, create, ffi, lib
 from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
+from hsearch.search.nodes import FLAT_NODE, FlatTree, Names
 from hsearch.search.request import Request
-from hsearch.search.result import Node, Result, Status
+from hsearch.search.result import Result, Status
 
 _STATUSES: dict[int, Status] = {
     lib.HS_MATCH: "match",
@@ -23,11 +23,6 @@ _STATUSES: dict[int, Status] = {
     lib.HS_NO_INPUT: "no_input",
 }
 _ROUNDING = 0.01
-_NODE_FIELDS = {
-    "level": np.uintp, "symbol": np.uintp, "parent": np.int32, "start_frame": np.int32, "end_frame": np.int32,
-    "filler": np.bool_, "score": np.float64,
-}  # fmt: skip
-_NODE = np.dtype(list(_NODE_FIELDS.items()), align=True)
 
 
 class Engine:
@@ -35,7 +30,9 @@ class Engine:
 
     def __init__(self, network: Network, options: dict[str, float], frame_rate: float) -> None:
         self.network = network
-        self._frame_rate = frame_rate
+        self._options, self._frame_rate = options, frame_rate
+        self.hotword_trie: Blob | None = None
+        self._request: Request | None = None
         self._level_names = tuple(layer.name for layer in network.stack.layers)
         self._language_scale = network.stack.layers[network.stack.text_level].scale
         tables = create("hs_network", ffi.from_buffer(network.blob), len(network.blob))
@@ -53,11 +50,26 @@ class Engine:
         for part, blob in blobs.items():
             call(lib.hs_decoder_set_part, self._handle, part, ffi.from_buffer(blob), len(blob))
             self.part_blobs[part] = blob
+        self._names = Names(self.network.blob, *self.part_blobs.values())
+
+    def set_hotwords(self, trie: Blob | None) -> None:
+        tables = (ffi.NULL, 0) if trie is None else (ffi.from_buffer(trie), len(trie))
+        call(lib.hs_decoder_set_hotwords, self._handle, *tables)
+        self.hotword_trie = trie
+
+    def on(self, network: Network) -> "Engine":
+        """Another one with the same parts and hotwords, on the same network or on it with more words."""
+        twin = Engine(network, self._options, self._frame_rate)
+        twin.set_parts(self.part_blobs)
+        twin.set_hotwords(self.hotword_trie)
+        return twin
 
     def decode(self, frames: Array, scorer: Attachment | None, request: Request) -> Result:
         """`frames` are contiguous float32, of the scorer's width or else the network's."""
-        max_markers = min(request.max_markers or NO_CAP, NO_CAP)
-        call(lib.hs_decoder_keep_rivals, self._handle, request.beam(self.network.stack), max_markers)
+        if request is not self._request:
+            max_markers = min(request.max_markers or NO_CAP, NO_CAP)
+            call(lib.hs_decoder_keep_rivals, self._handle, request.beam(self.network.stack), max_markers)
+            self._request = request
         found = ffi.new("hs_result *")
         pointer = scorer.pointer if scorer else ffi.NULL
         try:
@@ -114,8 +126,12 @@ class Engine:
     def _read(self, found: Any) -> Result:
         if found.outcome != lib.HS_MATCH:
             return Result(_STATUSES[found.outcome])
-        nodes = _copy(found.nodes, found.node_count, _NODE)
-        tree = _FlatTree(nodes, self._frame_rate, (self.network.blob, *self.part_blobs.values()))
+        nodes = _copy(found.nodes, found.node_count, FLAT_NODE)
+        spellings = (
+            ffi.buffer(found.spellings, found.spellings_size)[:],
+            int(ffi.cast("uintptr_t", found.spellings)),
+        )
+        tree = FlatTree(nodes, self._frame_rate, self._names, *spellings)
         intent = _text(found.intent) if found.intent else None
         return Result(
             "match",
@@ -162,26 +178,3 @@ def _slots(found: Any) -> dict[str, Any]:
         else:
             holder[_text(slot.name)] = value
     return objects[-1]
-
-
-@dataclass
-class _FlatTree:
-    """A result's `hs_node`s, until someone asks for the tree. Their names point into the blobs kept here."""
-
-    nodes: Array
-    frame_rate: float
-    blobs: tuple[Blob, ...]
-
-    def __call__(self) -> list[Node]:
-        name = cache(lambda address: _text(ffi.cast("char *", address)))
-        top: list[Node] = []
-        made: list[Node] = []
-        for level, symbol, parent, start, end, filler, score in self.nodes.tolist():
-            times = round(start / self.frame_rate, 6), round(end / self.frame_rate, 6)
-            made.append(Node(name(level), name(symbol), score, filler, *times, start, end))
-            (made[parent].children if parent >= 0 else top).append(made[-1])
-        return top
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Addresses mean nothing in a copy or in another process, so the tree goes in their place."""
-        return partial, (list, self())

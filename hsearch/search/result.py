@@ -7,43 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from hsearch.errors import HsearchError
+from hsearch.search.nodes import FlatTree, Node
 
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
     from hsearch.lattice.rescoring import NGramSource
 
+__all__ = ["Node", "Result", "Status"]
+
 Status = Literal["match", "no_match", "no_input", "error"]
 _ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "intent", "slots")
-
-
-@dataclass(slots=True)
-class Node:
-    """One symbol of one level. Times are seconds, and the end is exclusive; a typed sentence has none."""
-
-    level: str
-    symbol: str
-    score: float
-    filler: bool = False
-    start: float | None = None
-    end: float | None = None
-    start_frame: int | None = None
-    end_frame: int | None = None
-    children: list["Node"] = field(default_factory=list, repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"level": self.level, "symbol": self.symbol}
-        if self.start is not None:
-            fields |= {
-                "start": self.start,
-                "end": self.end,
-                "start_frame": self.start_frame,
-                "end_frame": self.end_frame,
-            }
-        fields["score"] = round(self.score, 4)
-        if self.filler:
-            fields["filler"] = True
-        fields["children"] = [child.to_dict() for child in self.children]
-        return fields
 
 
 @dataclass(eq=False)
@@ -80,6 +53,8 @@ class Result:
         """The nodes of one level, in the order of time. `fillers=False` drops fillers and all below them."""
         if self.levels and level not in self.levels:
             raise HsearchError(f"there is no level '{level}'; the levels are: {', '.join(self.levels)}")
+        if isinstance(self.make_tree, FlatTree) and "tree" not in vars(self):
+            return self.make_tree.of_level(level, fillers, self.levels.index(level))
         return list(_find(self.tree, level, fillers))
 
     def rescored(self, model: "NGramSource | Callable[[str], float]", weight: float = 1.0) -> "Result":

@@ -8,16 +8,21 @@ from typing import Self
 
 from hsearch.blob import Array, Blob
 from hsearch.errors import GrammarError, suggest
+from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords
 from hsearch.grammar.lists import Entry, as_entries, read_list
 from hsearch.grammar.syntax import Value
 from hsearch.network.compiler import compile_network
+from hsearch.network.hotwords import NEW_WORDS, hotword_blobs
 from hsearch.network.lists import SplitList, split_list
 from hsearch.network.network import Network
+from hsearch.network.spelling import with_words
 from hsearch.network.stack import Stack
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.engine import Engine
 from hsearch.search.request import BEST_ONLY, Request
 from hsearch.search.result import Result
+
+_MOST_ADDITIONS = 200
 
 
 class Searcher:
@@ -26,6 +31,8 @@ class Searcher:
     ) -> None:
         self._options, self._frame_rate = options, frame_rate
         self._lists: dict[str, SplitList] = {}
+        self._hotwords = NO_HOTWORDS
+        self._stack = stack
         self._lock = threading.RLock()  # the C decoder serves one call at a time
         self._busy = False
         self._single_frames = request.needs_single_frames(stack)
@@ -42,7 +49,11 @@ class Searcher:
 
         If that fails, the list stays as it was.
         """
-        declared = [key[1:] for key in self.network.stack.start.scope.definitions if key.startswith("$")]
+        declared = [
+            key[1:]
+            for key in self.network.stack.start.scope.definitions
+            if key.startswith("$") and key[1:] != NEW_WORDS
+        ]
         if name not in declared:
             raise GrammarError(
                 f"the grammar has no list '{name}'", fix=suggest(name, declared, f"declare it: list {name};")
@@ -50,22 +61,44 @@ class Searcher:
         split = split_list(read_list(entries) if isinstance(entries, os.PathLike) else as_entries(entries))
         with self._lock:
             self._require_idle()
-            network, lists = self.network, self._lists | {name: split}
-            if all(
-                network.covers(part.level, split.words) for part in network.parts if part.list_name == name
-            ):
-                self._engine.set_parts(_list_blobs(network, {name: split}))
+            lists = self._lists | {name: split}
+            levels = {part.level for part in self.network.parts if part.list_name == name}
+            if all(self.network.covers(level, split.words) for level in levels):
+                network = with_words(
+                    self.network, split.words if self.network.stack.text_level in levels else []
+                )
+                blobs = _list_blobs(network, {name: split})
+                self._move_to(network)
+                self._engine.set_parts(blobs)
             else:
                 self._engine = self._recompile(lists, self._single_frames)
             self._lists = lists
+            self._forget_old_words()
+
+    def _use_hotwords(self, hotwords: Hotwords) -> None:
+        if hotwords is not self._hotwords:
+            self._require_idle()
+            self._move_to(with_words(self.network, hotwords.words))
+            _set_hotwords(self._engine, hotwords)
+            self._hotwords = hotwords
+            self._forget_old_words()
+
+    def _move_to(self, network: Network) -> None:
+        if network is not self.network:
+            self._engine = self._engine.on(network)
+
+    def _forget_old_words(self) -> None:
+        """Lists and hotwords that keep changing would leave ever more spelled words in the tables."""
+        stack = self.network.stack
+        if stack.speller and len(stack.layers[stack.text_level].tiers[0].spelled) > _MOST_ADDITIONS:
+            self._engine = self._recompile(self._lists, self._single_frames)
 
     def copy(self) -> Self:
         """Another one with the same tables and lists, which another thread can use at the same time."""
         with self._lock:
             twin = copy.copy(self)
             twin._lock, twin._busy = threading.RLock(), False
-            twin._engine = Engine(self.network, self._options, self._frame_rate)
-            twin._engine.set_parts(self._engine.part_blobs)
+            twin._engine = self._engine.on(self.network)
         return twin
 
     def _search(self, frames: Array, scorer: Attachment | None, request: Request = BEST_ONLY) -> Result:
@@ -91,11 +124,19 @@ class Searcher:
         for part in self.network.parts:
             if part.list_name in lists:
                 extra.setdefault(part.level, []).extend(lists[part.list_name].words)
-        engine = Engine(
-            compile_network(self.network.stack, extra, single_frames), self._options, self._frame_rate
-        )
+        if self._hotwords.words:
+            extra.setdefault(self._stack.text_level, []).extend(self._hotwords.words)
+        engine = Engine(compile_network(self._stack, extra, single_frames), self._options, self._frame_rate)
         engine.set_parts(_list_blobs(engine.network, lists))
+        if self._hotwords.words:
+            _set_hotwords(engine, self._hotwords)
         return engine
+
+
+def _set_hotwords(engine: Engine, hotwords: Hotwords) -> None:
+    trie, parts = hotword_blobs(engine.network, hotwords)
+    engine.set_parts(parts)
+    engine.set_hotwords(trie)
 
 
 def _list_blobs(network: Network, lists: dict[str, SplitList]) -> dict[int, Blob]:

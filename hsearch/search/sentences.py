@@ -55,7 +55,7 @@ def _down_to_text(stack: Stack) -> Stack:
         _spelling_heads(tier, [replace(rule, body=_own_head(rule.body)) for rule in tier.source.rules])
         for tier in text.tiers
     ]
-    if text is stack.layers[-1] or any(tier.lexicons or tier.tables for tier in text.tiers):
+    if text is stack.layers[-1] or stack.speller or any(tier.lexicons or tier.tables for tier in text.tiers):
         anything = Tier(Level(text.name), Scope([], {}), {})
         tiers.insert(0, _spelling_heads(anything, [Rule(None, Context(), Self())]))
     layers = [*stack.layers[: stack.text_level], replace(text, tiers=tiers), Layer(_TYPED, [], {}, {})]

@@ -30,10 +30,10 @@ def test_the_graph(write):
     nodes, edges, steps = arrays["nodes"].view(NODE), arrays["edges"].view(EDGE), arrays["steps"].view(STEP)
     start, empty, a, b, start_a, a_b = range(6)
     assert (tables.words, tables.order, arrays["symbol_of_label"].tolist()) == (list("abc"), 3, [0, 1, 2])
-    assert nodes.tolist() == [(0, 0), (1, 1), (4, 2), (5, 3), (6, 5), (7, 6), (8, 7)]
+    assert nodes.tolist() == [(0, 0), (1, 1), (5, 2), (6, 3), (7, 5), (8, 6), (9, 7)]
     assert [(label, round(weight / LN_10, 4), target) for label, weight, target in edges.tolist()] == [
         (0, -0.1, start_a),
-        *[(0, -0.6, a), (1, -0.7, b), (2, -0.95, empty)],
+        *[(0, -0.6, a), (1, -0.7, b), (2, -0.95, empty), (3, 0, empty)],
         (1, -0.4, a_b),
         (0, -0.475, a),
         (1, -0.02, a_b),

@@ -1,0 +1,147 @@
+"""Has the model spell the words that no rule covers, when compiling and afterwards."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from hsearch.blob import Array, pack, unpack
+from hsearch.grammar.syntax import Rule, Symbol
+from hsearch.grammar.words import fold
+from hsearch.network.bulk import Lexicon
+from hsearch.network.graphs import GraphTable
+from hsearch.network.network import Network
+from hsearch.network.records import LEAF, LEVEL, QUESTION, VARIANT, Ask, records, string_table
+from hsearch.network.stack import Stack, Tier
+from hsearch.network.subgraphs import Subgraphs
+from hsearch.network.vocabulary import named_in
+
+
+def with_spellings(stack: Stack, extra: Iterable[str]) -> Stack:
+    """The same stack with a lexicon of the words that it uses but cannot say, and of the `extra` ones."""
+    layer = stack.layers[stack.text_level]
+    if stack.speller is None or layer.has_wildcard():
+        return stack
+    above = stack.tiers_above(stack.text_level)
+    written = [node.name for tier in above for node in tier.scope.expressions if isinstance(node, Symbol)]
+    written += [symbol.name for symbol in named_in(layer)]
+    lexicons = [stack.speller(_lacking(stack, [*written, *extra]))]
+    if stack.speller.is_exact:
+        ngrams = [ngram.tables for tier in above for ngram in tier.scope.ngrams.values()]
+        lexicons[:0] = [stack.speller(_lacking(stack, ngram.words), strictly=True) for ngram in ngrams]
+    return _with_lexicons(stack, lexicons)
+
+
+def _with_lexicons(stack: Stack, lexicons: list[Lexicon]) -> Stack:
+    layer = stack.layers[stack.text_level]
+    own, *others = layer.tiers
+    lexicons = [lexicon for lexicon in lexicons if lexicon.words]
+    own = replace(own, lexicons=[*own.lexicons, *lexicons], spelled=[*own.spelled, *lexicons])
+    layers = [replace(layer, tiers=[own, *others]) if other is layer else other for other in stack.layers]
+    return replace(stack, layers=layers)
+
+
+def _lacking(stack: Stack, words: list[str]) -> list[str]:
+    known = [words for tier in stack.layers[stack.text_level].tiers for words in _sayable(stack, tier)]
+    lacking = set(words).difference(*known)
+    text = " ".join(lacking) + " ".join(map(" ".join, known if lacking else []))
+    if fold(text) != text:
+        keys = set(map(fold, lacking)).difference(*(map(fold, words) for words in known))
+        lacking = {word for word in lacking if fold(word) in keys}
+    return [word for word in dict.fromkeys(words) if word in lacking]
+
+
+def _sayable(stack: Stack, tier: Tier) -> list[list[str]]:
+    """The words that the tier has a rule for, in units that the level below has."""
+    rules = tier.source.rules
+    if tier.from_model:
+        return [[rule.head or "" for rule in rules], *tier.bulk_symbols()]
+    units = {unit for own in stack.layers[stack.text_level + 1].tiers for unit in own.own_symbols()}
+
+    def is_sayable(rule: Rule) -> bool:
+        return units >= {node.name for node in tier.scope.reach(rule) if isinstance(node, Symbol)}
+
+    return [
+        [rule.head or "" for rule in rules if is_sayable(rule)],
+        *(_sayable_words(lexicon, units) for lexicon in tier.lexicons),
+    ]
+
+
+def _sayable_words(lexicon: Lexicon, units: set[str]) -> list[str]:
+    is_known = np.array([unit in units or unit.rstrip("0123456789") in units for unit in lexicon.units])
+    is_whole = np.minimum.reduceat(is_known[lexicon.spelling], lexicon.first_unit[:-1])
+    has_variant = np.maximum.reduceat(is_whole, lexicon.first_variant[:-1])
+    return [word for word, is_sayable in zip(lexicon.words, has_variant, strict=True) if is_sayable]
+
+
+def with_words(network: Network, words: list[str]) -> Network:
+    """The same tables with those of the words that they lack and that the model can spell, if there are any.
+
+    Nothing is compiled again, and all symbols keep their numbers.
+    """
+    stack, level = network.stack, network.stack.text_level
+    vocabulary = network.vocabularies[level]
+    if stack.speller is None or vocabulary.is_open:
+        return network
+    lacking = np.flatnonzero(vocabulary.find_with_rules(words) < 0).tolist()
+    if not lacking or not (lexicon := stack.speller([words[index] for index in lacking])).words:
+        return network
+
+    arrays = unpack(network.blob)
+    settings = arrays["levels"] = arrays["levels"].view(LEVEL).copy()
+    units = Subgraphs(network.vocabularies[level + 1], GraphTable())
+    subgraphs = units.add_lexicon(lexicon, stack.layers[level].tiers[0].prefix, stack.border)
+    subgraphs += len(arrays[f"{level + 1}.first_variant"]) - 1
+    _append_subgraphs(arrays, f"{level + 1}.", units.arrays())
+    settings["variant_count"][level + 1] += units.variant_count
+
+    extended = vocabulary.extended(lexicon.words)
+    decisions = _first_decisions(arrays, f"{level}.", int(settings["rules"][level]), len(extended.names))
+    decisions[extended.find_all(lexicon.words) + 1] = LEAF - subgraphs
+    _append_words(arrays, f"{level}.", extended.names[len(vocabulary.names) :], decisions)
+    settings["rules"][level] = settings["question_count"][level]
+    settings["question_count"][level] += 1
+    vocabularies = [extended if own is vocabulary else own for own in network.vocabularies]
+    return replace(
+        network, blob=pack(arrays), vocabularies=vocabularies, stack=_with_lexicons(stack, [lexicon])
+    )
+
+
+def _append(arrays: dict[str, Array], name: str, more: Array) -> None:
+    arrays[name] = np.concatenate([arrays[name], more.view(np.uint8) if more.dtype.names else more])
+
+
+def _append_subgraphs(arrays: dict[str, Array], prefix: str, more: dict[str, Array]) -> None:
+    variants = more["variants"].view(VARIANT).copy()
+    variants["spelling"] += len(arrays[f"{prefix}spellings"])
+    _append(
+        arrays, f"{prefix}first_variant", more["first_variant"][1:] + arrays[f"{prefix}first_variant"][-1]
+    )
+    _append(arrays, f"{prefix}variants", variants)
+    _append(arrays, f"{prefix}spellings", more["spellings"])
+
+
+def _first_decisions(arrays: dict[str, Array], prefix: str, root: int, symbol_count: int) -> Array:
+    """By symbol plus one. A root that is a table of just this kind is taken in, and gives up its room."""
+    decisions = np.full(symbol_count + 1, root, np.int32)
+    if root >= 0:
+        kind, offset, first_key, first, count, otherwise = (
+            arrays[f"{prefix}questions"].view(QUESTION)[root].item()
+        )
+        if (kind, offset, first_key) == (Ask.SYMBOL, 0, -1):
+            known = arrays[f"{prefix}decisions"]
+            decisions[:count], decisions[count:] = known[first : first + count], otherwise
+            arrays[f"{prefix}decisions"] = known[:first] if first + count == len(known) else known
+    return decisions
+
+
+def _append_words(arrays: dict[str, Array], prefix: str, names: list[str], decisions: Array) -> None:
+    first, first_symbol = len(arrays[f"{prefix}decisions"]), len(arrays[f"{prefix}starts"]) - 1
+    question = records(QUESTION, 1, first_key=-1, first_decision=first, count=len(decisions), otherwise=-1)
+    _append(arrays, f"{prefix}questions", question)
+    _append(arrays, f"{prefix}decisions", decisions)
+    strings = string_table(names)
+    _append(arrays, f"{prefix}starts", strings["starts"][1:] + arrays[f"{prefix}starts"][-1])
+    _append(arrays, f"{prefix}text", strings["text"])
+    if len(arrays[f"{prefix}stand_ins"]):
+        _append(arrays, f"{prefix}stand_ins", first_symbol + np.arange(len(names), dtype=np.int32))

@@ -1,0 +1,134 @@
+"""The nodes of a result's tree, which are made from the C core's flat ones only when they are asked for."""
+
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hsearch.blob import Array, Blob
+from hsearch.native import ffi
+
+_FIELDS = {
+    "level": np.uintp, "symbol": np.uintp, "parent": np.int32, "start_frame": np.int32, "end_frame": np.int32,
+    "filler": np.bool_, "score": np.float64,
+}  # fmt: skip
+FLAT_NODE = np.dtype(list(_FIELDS.items()), align=True)
+
+
+@dataclass(slots=True)
+class Node:
+    """One symbol of one level. Times are seconds, and the end is exclusive; a typed sentence has none."""
+
+    level: str
+    symbol: str
+    score: float
+    filler: bool = False
+    start: float | None = None
+    end: float | None = None
+    start_frame: int | None = None
+    end_frame: int | None = None
+    children: list["Node"] = field(default_factory=list, repr=False)
+    _place: "tuple[FlatTree, int] | None" = field(default=None, repr=False, compare=False)
+
+    def __getattr__(self, name: str) -> list["Node"]:
+        """Python asks this only for what is unset."""
+        if name != "children" or self._place is None:
+            raise AttributeError(f"a Node has no attribute '{name}'")
+        tree, index = self._place
+        self.children = tree(index)
+        return self.children
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Node, tuple(getattr(self, own.name) for own in fields(self)[:-1])
+
+    def to_dict(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {"level": self.level, "symbol": self.symbol}
+        if self.start is not None:
+            shown |= {
+                "start": round(self.start, 6),
+                "end": round(self.end or 0, 6),
+                "start_frame": self.start_frame,
+                "end_frame": self.end_frame,
+            }
+        shown["score"] = round(self.score, 4)
+        if self.filler:
+            shown["filler"] = True
+        shown["children"] = [child.to_dict() for child in self.children]
+        return shown
+
+
+class Names(dict[int, str]):
+    """The texts at addresses within some blobs, which it keeps alive."""
+
+    def __init__(self, *blobs: Blob) -> None:
+        self._blobs = blobs
+        self.levels: dict[str, int] = {}
+
+    def __missing__(self, address: int) -> str:
+        return self.setdefault(address, ffi.string(ffi.cast("char *", address)).decode())
+
+
+@dataclass
+class FlatTree:
+    """A result's `hs_node`s. Their texts are among the `names`, or where the `spellings` were."""
+
+    nodes: Array
+    frame_rate: float
+    names: Names
+    spellings: bytes
+    spellings_address: int
+
+    def __call__(self, parent: int = -1) -> list[Node]:
+        """The children of one node, or the top ones, with all below them."""
+        following = self.nodes[parent + 1 :]
+        outside = np.flatnonzero(following["parent"] < parent)
+        inside = following[: outside[0] if len(outside) else None]
+        made = [Node("", "", 0), *self._make(inside)]
+        for above, node in zip(inside["parent"].tolist(), made[1:], strict=True):
+            made[above - parent].children.append(node)
+        return made[0].children
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in a copy or in another process, so the tree goes in their place."""
+        return partial, (list, self())
+
+    def of_level(self, level: str, fillers: bool, depth: int) -> list[Node]:
+        """Builds none of the others. `depth` is how many levels lie above."""
+        nodes, levels = self.nodes, self.names.levels
+        if level not in levels:
+            levels |= {self.names[address]: address for address in set(nodes["level"].tolist())}
+        chosen = ancestors = (nodes["level"] == levels.get(level, 0)).nonzero()[0]
+        for _ in range(0 if fillers else depth + 1):
+            is_plain = ~nodes["filler"][ancestors]
+            chosen, ancestors = chosen[is_plain], ancestors[is_plain]
+            ancestors = np.where(nodes["parent"][ancestors] < 0, ancestors, nodes["parent"][ancestors])
+        found = self._make(nodes.take(chosen))
+        for index, node in zip(chosen.tolist(), found, strict=True):
+            del node.children
+            node._place = self, index
+        return found
+
+    def _make(self, nodes: Array) -> list[Node]:
+        names, rate, spelled = (
+            self.names,
+            self.frame_rate,
+            range(self.spellings_address, self.spellings_address + len(self.spellings)),
+        )
+        return [
+            Node(
+                names[level],
+                self._spelling(symbol) if symbol in spelled else names[symbol],
+                score,
+                filler,
+                start / rate,
+                end / rate,
+                start,
+                end,
+            )
+            for level, symbol, _, start, end, filler, score in nodes.tolist()
+        ]
+
+    def _spelling(self, address: int) -> str:
+        start = address - self.spellings_address
+        return self.spellings[start : self.spellings.index(0, start)].decode()

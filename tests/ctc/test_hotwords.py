@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+import hsearch
+from tests.ctc.synthetic import decoder, peaky, spoken
+
+CARS = "start = (car | card | cart | new | york | shoes)+;"
+
+
+@pytest.mark.parametrize("weight", [5, 30, 1000])
+@pytest.mark.parametrize("grammar", [CARS, "dictation", "ngram"])
+def test_an_unfinished_hotword_keeps_no_bonus(grammar, weight, ngram):
+    own = decoder(ngram if grammar == "ngram" else grammar, hotwords={"card": weight})
+    assert own.decode_scores(peaky("c a r t")).text in (["cart"] if weight == 5 else ["cart", "card"])
+
+
+@pytest.mark.parametrize(
+    ("text", "bonus"),
+    [
+        ("new york", 2 * 3),
+        ("new", 1),
+        ("new shoes", 1),
+        ("york new", 1),
+        ("new new york car", 1 + 2 * 3),
+        ("car card cart", 3 * 2),
+        ("car card", 0),
+        ("car card car card cart shoes", 3 * 2),
+    ],
+)
+def test_each_word_of_a_whole_hotword_earns_its_weight(text, bonus):
+    own, logits = decoder(CARS, exact=True, scale=2), peaky(spoken(text), margin=30)
+    plain = own.decode_scores(logits)
+    boosted = own.decode_scores(logits, hotwords={"New York": 3, "new": 1, "car card cart": 2})
+    assert (plain.text, boosted.text) == (text, text)
+    assert boosted.score == pytest.approx(plain.score + 2 * bonus, abs=1e-3)
+
+
+@pytest.mark.parametrize("grammar", ["dictation", "ngram"])
+def test_hotwords_outside_the_vocabulary_change_with_each_utterance(grammar, ngram):
+    own = decoder(ngram if grammar == "ngram" else grammar)
+    logits = peaky("t h e | z i g b i/e _ e | c a r")
+    assert own.decode_scores(logits).text == "the zigbie car"
+    assert own.decode_scores(logits, hotwords=["Zigbee"]).text == "the Zigbee car"
+    assert own.decode_scores(logits, hotwords=["Zagbie"]).text == "the zigbie car"
+    own.set_hotwords(["ZigBee car"])
+    assert own.copy().decode_scores(logits).text == "the ZigBee car"
+    assert own.decode_scores(logits, hotwords=[]).text == "the zigbie car"
+    assert own.decode_scores(logits, nbest=2).text == "the ZigBee car"
+
+
+def test_a_list_that_is_changed_in_place_is_noticed(ngram):
+    own, logits, hotwords = decoder(ngram), peaky("z o/u r b"), ["zarb"]
+    assert own.decode_scores(logits, hotwords=hotwords).text == "zorb"
+    hotwords[0] = "zurb"
+    assert own.decode_scores(logits, hotwords=hotwords).text == "zurb"
+
+
+def test_a_weight_below_zero_keeps_a_word_away():
+    assert decoder(CARS).decode_scores(peaky("c a r t/d"), hotwords={"cart": -20}).text == "card"
+
+
+def test_hotwords_on_gaussian_mixtures():
+    own, audio = (
+        hsearch.Decoder(hsearch.Grammar.parse("start = turn on the (kitchen | chicken) light;")),
+        "examples/audio/kitchen_light.flac",
+    )
+    assert "kitchen" in own.decode(audio).text
+    assert "chicken" in own.decode(audio, hotwords={"chicken": 60}).text
+
+
+def test_a_file_of_hotwords_and_its_mistakes(tmp_path):
+    own, path = decoder(CARS), tmp_path / "hot.txt"
+    path.write_text("\ufeffCard\t8.50\r\n\r\nnew york \r\n")
+    assert own.decode_scores(peaky("c a r t/d"), hotwords=path).text == "card"
+    path.write_text("card\tvery\n")
+    with pytest.raises(hsearch.GrammarError, match="'very', is not a number"):
+        own.set_hotwords(path)
+    with pytest.raises(hsearch.GrammarError, match="within"):
+        own.set_hotwords({"card": 1e9})
+    with pytest.raises(TypeError, match="collection"):
+        own.set_hotwords("card")
+    with pytest.warns(hsearch.HsearchWarning, match="Мир"):
+        own.set_hotwords(["Мир", "card"])
+    assert own.decode_scores(np.array(peaky("c a r t/d"))).text == "card"
