@@ -7,7 +7,7 @@ from _hsearch import ffi, lib
 
 from hsearch.errors import HsearchError, InputError, ModelError
 
-__all__ = ["call", "create", "ffi", "lib"]
+__all__ = ["call", "create", "ffi", "lib", "text_at"]
 
 _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_MEMORY: MemoryError,
@@ -30,3 +30,7 @@ def create(kind: str, *arguments: object) -> Any:
     call(getattr(lib, f"{kind}_create"), *arguments, handle)
     destroy = getattr(lib, f"{kind}_destroy")
     return ffi.gc(handle[0], lambda pointer, _kept=arguments: destroy(pointer))
+
+
+def text_at(pointer: Any) -> str:
+    return str(ffi.string(pointer).decode())

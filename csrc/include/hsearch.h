@@ -166,6 +166,9 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *blo
 /* Gives bonuses to the words and phrases in `blob`, or to none if that is NULL. Abandons the utterance. */
 hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *blob, size_t size, hs_error *error);
 
+/* Switches a symbol of the top level on or off. Abandons the utterance in hand. */
+hs_status hs_decoder_allow_intent(hs_decoder *decoder, const char *intent, bool allowed, hs_error *error);
+
 /* ---- Results ---- */
 
 typedef struct {

@@ -107,7 +107,9 @@ static void take_own(hs_aligner *aligner, const hs_layer *layer, int32_t *pendin
     const hs_event *symbol = find_event(layer, HS_EVENT_SYMBOL);
     if (symbol) {
         bool is_unlisted = symbol->symbol == layer->level->settings.unlisted;
-        int32_t name = is_unlisted ? HS_UNLISTED : name_of(aligner, symbol->text, false);
+        int32_t name = is_unlisted
+                           ? HS_UNLISTED
+                           : name_of(aligner, symbol->text, symbol->symbol == layer->level->settings.garbage);
         enqueue(aligner, &pending[IN_WINDOW], claim_weights(pending, name));
         if (is_unlisted) pending[SPELLING] = spell_on(aligner, 0, "");
     }

@@ -113,6 +113,8 @@ typedef struct {
     int32_t rules, weight_rules; /* decisions */
     int32_t border;              /* the symbol that ends each word, which results show as a filler; or -1 */
     int32_t unlisted;            /* the symbol that results show as the letters below it; or -1 */
+    int32_t garbage;             /* a symbol that results show as a filler, where it stands; or -1 */
+    int32_t symbol_count;
     int32_t filler_count, variant_count, question_count;
     float scale, penalty;
     float beam;         /* infinite if unset */

@@ -49,6 +49,7 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
             log_probability += layer->emissions.items[emission].weight;
             twig.span = emission;
             twig.symbol = event->symbol;
+            twig.filler = event->symbol == layer->level->settings.garbage;
             latest = children[emission++] = add_twig(builder, twig, parent, 0);
         }
     }

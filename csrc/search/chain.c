@@ -47,6 +47,7 @@ void hs_chain_free(hs_chain *chain) {
         hs_states_free(&layer->windows);
         hs_states_free(&layer->old_walks);
         hs_states_free(&layer->old_windows);
+        free(layer->switched_off);
         free(layer->entries.items);
         free(layer->branches.items);
         free(layer->events.items);

@@ -115,6 +115,7 @@ typedef struct hs_layer {
     struct hs_layer *above; /* NULL at the top */
     hs_chain *chain;
     const hs_filter *filter;          /* may be NULL */
+    bool *switched_off;               /* by symbol; NULL if none ever was */
     hs_states walks, windows;         /* of the expansion stage and of the context stage */
     hs_states old_walks, old_windows; /* during a flush */
     HS_VECTOR(hs_entry) entries;

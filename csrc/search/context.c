@@ -44,12 +44,21 @@ int32_t hs_context_start(hs_layer *layer) {
     return intern_window(layer, &window);
 }
 
+static void drop_switched_off(hs_layer *layer, int32_t first) {
+    hs_arc *arcs = layer->chain->arcs.items;
+    int32_t kept = first;
+    for (int32_t index = first; index < layer->chain->arcs.count; index++)
+        if (arcs[index].label < 0 || !layer->switched_off[arcs[index].label]) arcs[kept++] = arcs[index];
+    layer->chain->arcs.count = kept;
+}
+
 static void add_symbol_arcs(hs_layer *layer, hs_window *window) {
     int32_t first = layer->chain->arcs.count;
     if (window->walk == HS_DONE) {
         hs_add_arc(layer->chain, HS_FINAL, 0, DRAIN);
     } else {
         hs_expansion_arcs(layer, window->walk);
+        if (layer->switched_off) drop_switched_off(layer, first);
         if (layer->filter) layer->filter->arcs(layer, window->filter_state, first);
     }
     (hs_guess_count(layer->level) ? hs_guessing_arcs : hs_waiting_arcs)(layer, window, first);

@@ -1,40 +1,12 @@
 /* The public calls: frames through the scorer into the search, and the search into a result. */
-#include <float.h>
+#include "search/decoder.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "lattice/determinize.h"
-#include "lattice/nbest.h"
-#include "result/result.h"
-#include "search/filters.h"
-#include "search/outlook.h"
-#include "search/sieve.h"
-#include "search/stacks.h"
 
 enum { FIRST_TRY = 0 };
-
-struct hs_decoder {
-    const hs_network *network;
-    hs_options options;
-    hs_escape escape;
-    hs_search search;
-    hs_outlook outlook;
-    hs_sieve sieve;
-    hs_stacks stacks;
-    hs_builder builder;
-    hs_floats scores;
-    bool in_utterance;
-
-    float rival_beam;
-    int32_t max_markers;
-    bool has_trellis, has_nbest;
-    int32_t unfolded_level; /* -1 for none */
-    hs_unfolding unfolding;
-    hs_nbest nbest;
-    hs_determinizer determinizer;
-};
 
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
                             hs_error *error) {
@@ -88,46 +60,13 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     free(decoder);
 }
 
-/* Drops the utterance and the cache, which a failure may have left half-written. */
-static hs_status abandon(hs_decoder *decoder) {
+hs_status hs_abandon(hs_decoder *decoder) {
     hs_search *search = &decoder->search;
     hs_space_flush(&search->space);
     search->instances.count = 0;
     search->bytes_after_flush = 0;
     search->space.chain.recording = decoder->in_utterance = decoder->has_trellis = false;
     return decoder->escape.status;
-}
-
-hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *bytes, size_t size,
-                              hs_error *error) {
-    if (part < 0 || part >= decoder->network->settings.part_count)
-        return hs_fail(error, HS_ERROR_ARGUMENT, "the network has no part %d", part);
-    hs_blob blob = hs_blob_open(bytes, size, error);
-    hs_graph graph = hs_graph_load(&blob);
-    if (blob.status != HS_OK) return blob.status;
-    const hs_part_settings *settings = &decoder->network->parts[part];
-    if (settings->ngram_size)
-        graph.symbol_of_label = decoder->network->ngram_symbols + settings->first_symbol;
-    decoder->search.space.chain.parts[part] = (hs_part){.graph = graph, .ngram_size = settings->ngram_size};
-    abandon(decoder);
-    return HS_OK;
-}
-
-hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *bytes, size_t size, hs_error *error) {
-    hs_chain *chain = &decoder->search.space.chain;
-    if (bytes) {
-        hs_blob blob = hs_blob_open(bytes, size, error);
-        hs_hotwords hotwords = {.trie = hs_graph_load(&blob)};
-        hotwords.edge_of_symbol =
-            hs_blob_array(&blob, "edge_of_symbol", sizeof(int32_t), &hotwords.symbol_count);
-        if (blob.status != HS_OK) return blob.status;
-        chain->hotwords = hotwords;
-    }
-    hs_layer *words = &chain->layers[decoder->network->settings.text_level];
-    if (words->filter == &hs_grouping) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no words");
-    words->filter = bytes ? &hs_boosting : NULL;
-    abandon(decoder);
-    return HS_OK;
 }
 
 static void start(hs_decoder *decoder, int32_t retry_cap) {
@@ -184,12 +123,8 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
     }
 }
 
-static hs_result nothing(hs_outcome outcome) {
-    return (hs_result){.outcome = outcome, .score = -INFINITY, .text = ""};
-}
-
 static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
-    if (last_marker < 0) return nothing(HS_NO_MATCH);
+    if (last_marker < 0) return hs_nothing(HS_NO_MATCH);
     if (decoder->search.rivals.beam > 0) {
         hs_build_trellis(&decoder->unfolding.trellis, &decoder->search);
         decoder->has_trellis = true;
@@ -203,7 +138,7 @@ static hs_result finish(hs_decoder *decoder) {
     search_ready_frames(decoder, true);
     decoder->in_utterance = false;
     if (decoder->search.frame == 0 || !(decoder->sieve.has_heard || decoder->options.exact))
-        return nothing(HS_NO_INPUT);
+        return hs_nothing(HS_NO_INPUT);
     hs_sieve_finish(&decoder->sieve, decoder->outlook.lanes.items);
     int32_t last_marker = hs_search_finish(&decoder->search);
     if (last_marker >= 0 && decoder->search.rivals.beam > 0)
@@ -217,7 +152,7 @@ static hs_result search_segments(hs_decoder *decoder, const hs_scorer *scorer, c
     const hs_options *options = &decoder->options;
     hs_stacks *stacks = &decoder->stacks;
     decoder->in_utterance = false;
-    if (frame_count == 0) return nothing(HS_NO_INPUT);
+    if (frame_count == 0) return hs_nothing(HS_NO_INPUT);
     stacks->is_best_first =
         options->search == HS_SEARCH_STACK && !decoder->network->settings.can_gain && !decoder->rival_beam;
     hs_segments_start(&stacks->segments, scorer, frames, frame_count, options->block_frames,
@@ -228,7 +163,7 @@ static hs_result search_segments(hs_decoder *decoder, const hs_scorer *scorer, c
 hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                           int32_t frame_count, hs_error *error) {
     decoder->escape.error = error;
-    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
     if (decoder->options.search != HS_SEARCH_VITERBI)
         return hs_fail(error, HS_ERROR_ARGUMENT,
                        "the segmental and stack searches take only whole utterances");
@@ -240,7 +175,7 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
 
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
-    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
     if (!decoder->in_utterance) start(decoder, FIRST_TRY);
     *result = finish(decoder);
     return HS_OK;
@@ -248,7 +183,7 @@ hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *er
 
 static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer *scorer, const float *frames,
                          int32_t frame_count, hs_result *result) {
-    if (setjmp(decoder->escape.jump)) return abandon(decoder);
+    if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
     check_scorer(decoder, scorer);
     start(decoder, retry_cap);
     if (decoder->options.search == HS_SEARCH_VITERBI) {
@@ -273,54 +208,4 @@ hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const 
     hs_status status = attempt(decoder, FIRST_TRY, scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
     return attempt(decoder, retry_cap_for(decoder, frame_count), scorer, frames, frame_count, result);
-}
-
-hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {
-    if (!(beam >= 0) || max_markers < 1)
-        return hs_fail(error, HS_ERROR_ARGUMENT,
-                       "the rivals' beam must be 0 or more, and max_markers above 0");
-    decoder->rival_beam = HS_MIN(beam, FLT_MAX);
-    decoder->max_markers = max_markers;
-    return HS_OK;
-}
-
-static hs_status unfold(hs_decoder *decoder, int32_t level, hs_error *error) {
-    if (!decoder->has_trellis)
-        return hs_fail(error, HS_ERROR_ARGUMENT, "the decoder holds no match with its rivals kept");
-    if (decoder->unfolded_level != level) hs_unfold(&decoder->unfolding, level);
-    decoder->unfolded_level = level;
-    return HS_OK;
-}
-
-hs_status hs_decoder_next_best(hs_decoder *decoder, hs_result *result, hs_error *error) {
-    decoder->escape.error = error;
-    if (setjmp(decoder->escape.jump)) return abandon(decoder);
-    hs_status status = unfold(decoder, decoder->network->settings.text_level, error);
-    if (status != HS_OK) return status;
-    if (!decoder->has_nbest) hs_nbest_start(&decoder->nbest, &decoder->unfolding);
-    decoder->has_nbest = true;
-    if (!hs_nbest_next(&decoder->nbest, &decoder->unfolding, &decoder->builder, result))
-        *result = nothing(HS_NO_MATCH);
-    return HS_OK;
-}
-
-/* A level of nothing but the HMMs' states has no stages, and so no lattice. */
-static int32_t find_level(const hs_network *network, const char *name) {
-    if (!name) return network->settings.text_level;
-    if (network->settings.shows_frames && !strcmp(name, network->frame_level_name)) return -1;
-    for (int32_t level = 0; level < network->settings.level_count; level++)
-        if (!strcmp(name, network->levels[level].name)) return level;
-    return -1;
-}
-
-hs_status hs_decoder_lattice(hs_decoder *decoder, const char *name, hs_lattice *lattice, hs_error *error) {
-    decoder->escape.error = error;
-    if (setjmp(decoder->escape.jump)) return abandon(decoder);
-    int32_t level = find_level(decoder->network, name);
-    if (level < 0) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no lattice of that level");
-    hs_status status = unfold(decoder, level, error);
-    if (status != HS_OK) return status;
-    decoder->has_nbest = false;
-    *lattice = hs_determinize(&decoder->determinizer, &decoder->unfolding);
-    return HS_OK;
 }

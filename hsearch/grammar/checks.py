@@ -78,6 +78,8 @@ class _Calls:
                 fix = suggest(name, self._tree.lists, f"declare it: list {name};")
                 raise GrammarError(f"there is no list ${name}", reference.place, fix)
             return self._tree.lists[name]
+        if name not in helpers and f"<{name}>" == syntax.GARBAGE:
+            return None
         if name not in helpers:
             owners = [level.name for level in self._tree.levels if name in level.helpers]
             fix = suggest(name, helpers, f"define it: <{name}> = …;")

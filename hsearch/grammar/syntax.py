@@ -9,6 +9,9 @@ from hsearch.errors import Place
 
 Value = str | int | float | bool
 
+GARBAGE = "<garbage>"
+"""The word that matches any speech, and the helper that stands for it. Results show it as a filler."""
+
 
 @dataclass(eq=False, slots=True)
 class Symbol:

@@ -7,6 +7,7 @@ from hsearch.grammar.syntax import Expression, Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.cycles import check_cycles
 from hsearch.network.expressions import Translator
+from hsearch.network.garbage import with_garbage
 from hsearch.network.hotwords import NEW_WORDS, unlisted_words
 from hsearch.network.lists import split_list
 from hsearch.network.network import ExtraSymbols, Network
@@ -20,7 +21,7 @@ from hsearch.network.vocabulary import Vocabulary, build_vocabularies
 
 @collection_paused()
 def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = False) -> Network:
-    stack = with_spellings(stack, extra.get(stack.text_level, ()))
+    stack = with_spellings(with_garbage(stack), extra.get(stack.text_level, ()))
     vocabularies = build_vocabularies(stack, extra)
     facts = analyse_slots(stack, vocabularies)
     automata, parts = _translate(stack, vocabularies, facts)

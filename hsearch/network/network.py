@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsearch.blob import Blob
+from hsearch.blob import Array, Blob
 from hsearch.errors import GrammarError
 from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
@@ -32,8 +32,10 @@ class Network:
         vocabulary = self.vocabularies[level]
         return not vocabulary.is_open or all(vocabulary.find(word) in vocabulary.used for word in words)
 
-    def list_blob(self, part: Part, split: SplitList) -> Blob:
-        symbols = self.vocabularies[part.level].find_with_rules(split.words)
+    def list_blob(self, part: Part, split: SplitList, symbols: Array | None = None) -> Blob:
+        """`symbols` may be those of the list's words, as far as they were known."""
+        if symbols is None or symbols.min(initial=0) < 0:
+            symbols = self.vocabularies[part.level].find_with_rules(split.words)
         if unknown := [Symbol(split.words[label]) for label in np.flatnonzero(symbols < 0)]:
             raise self.vocabularies[part.level].unknown_error(
                 unknown, part.level == len(self.vocabularies) - 1, f" in the list '{part.list_name}'"

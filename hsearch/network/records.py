@@ -23,7 +23,8 @@ QUESTION = _record("kind:i2 offset:i2 first_key first_decision count otherwise")
 FILLER = _record("symbol subgraph weight:f4")
 LEVEL = _record(
     "left right reach guesses has_stand_ins hidden_count rules weight_rules"
-    " border unlisted filler_count variant_count question_count scale:f4 penalty:f4 beam:f4 max_active"
+    " border unlisted garbage symbol_count"
+    " filler_count variant_count question_count scale:f4 penalty:f4 beam:f4 max_active"
 )
 SHAPE = _record("stay:4f4 advance:4f4 entry:f4 exit:f4 first_state unused")
 HMM = _record("outputs:3i4 shape")

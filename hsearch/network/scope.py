@@ -5,7 +5,7 @@ import graphlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from hsearch.grammar.syntax import Expression, HelperCall, ListCall, NGram, Rule, Self, walk
+from hsearch.grammar.syntax import GARBAGE, Expression, HelperCall, ListCall, NGram, Rule, Self, Symbol, walk
 
 if TYPE_CHECKING:
     from hsearch.network.ngrams import NGramTables
@@ -36,6 +36,8 @@ class Scope:
         waiting = [name for root in roots for name in self._visit(root)]
         for name in waiting:
             if name not in self._callees:
+                if name == GARBAGE and name not in definitions:
+                    definitions = self.definitions = {**definitions, GARBAGE: Symbol(GARBAGE)}
                 body = definitions[name]
                 self._callees[name] = self._visit(body) if body else []
                 waiting += self._callees[name]

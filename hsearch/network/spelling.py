@@ -33,12 +33,11 @@ def with_spellings(stack: Stack, extra: Iterable[str]) -> Stack:
 
 
 def _with_lexicons(stack: Stack, lexicons: list[Lexicon]) -> Stack:
-    layer = stack.layers[stack.text_level]
-    own, *others = layer.tiers
+    own = stack.layers[stack.text_level].tiers[0]
     lexicons = [lexicon for lexicon in lexicons if lexicon.words]
-    own = replace(own, lexicons=[*own.lexicons, *lexicons], spelled=[*own.spelled, *lexicons])
-    layers = [replace(layer, tiers=[own, *others]) if other is layer else other for other in stack.layers]
-    return replace(stack, layers=layers)
+    return stack.with_word_tier(
+        replace(own, lexicons=[*own.lexicons, *lexicons], spelled=[*own.spelled, *lexicons])
+    )
 
 
 def _lacking(stack: Stack, words: list[str]) -> list[str]:
@@ -74,16 +73,16 @@ def _sayable_words(lexicon: Lexicon, units: set[str]) -> list[str]:
     return [word for word, is_sayable in zip(lexicon.words, has_variant, strict=True) if is_sayable]
 
 
-def with_words(network: Network, words: list[str]) -> Network:
+def with_words(network: Network, words: list[str], symbols: Array | None = None) -> Network:
     """The same tables with those of the words that they lack and that the model can spell, if there are any.
 
-    Nothing is compiled again, and all symbols keep their numbers.
+    Nothing is compiled again, and all symbols keep their numbers. `symbols` saves finding the words'.
     """
     stack, level = network.stack, network.stack.text_level
     vocabulary = network.vocabularies[level]
     if stack.speller is None or vocabulary.is_open:
         return network
-    lacking = np.flatnonzero(vocabulary.find_with_rules(words) < 0).tolist()
+    lacking = np.flatnonzero((vocabulary.find_with_rules(words) if symbols is None else symbols) < 0).tolist()
     if not lacking or not (lexicon := stack.speller([words[index] for index in lacking])).words:
         return network
 
@@ -101,6 +100,7 @@ def with_words(network: Network, words: list[str]) -> Network:
     _append_words(arrays, f"{level}.", extended.names[len(vocabulary.names) :], decisions)
     settings["rules"][level] = settings["question_count"][level]
     settings["question_count"][level] += 1
+    settings["symbol_count"][level] = len(extended.names)
     vocabularies = [extended if own is vocabulary else own for own in network.vocabularies]
     return replace(
         network, blob=pack(arrays), vocabularies=vocabularies, stack=_with_lexicons(stack, [lexicon])

@@ -9,7 +9,16 @@ from typing import Protocol
 
 from hsearch.errors import GrammarError, HsearchError, HsearchWarning
 from hsearch.garbage import collection_paused
-from hsearch.grammar.syntax import Context, Expression, Filler, Level, Rule, Symbol, Syntax, WeightRule
+from hsearch.grammar.syntax import (
+    Context,
+    Expression,
+    Filler,
+    Level,
+    Rule,
+    Symbol,
+    Syntax,
+    WeightRule,
+)
 from hsearch.grammar.words import fold
 from hsearch.network.bulk import ContextTable, Lexicon, load_lexicon
 from hsearch.network.scope import Scope
@@ -131,6 +140,12 @@ class Stack:
         if not (self.tokens and self.tokens.border) or self.token_level <= self.text_level:
             return None
         return self.layers[self.text_level].tiers[0].prefix + self.tokens.border
+
+    def with_word_tier(self, tier: Tier) -> "Stack":
+        """With this in place of the model's own tier of words."""
+        words = self.layers[self.text_level]
+        changed = replace(words, tiers=[tier, *words.tiers[1:]])
+        return replace(self, layers=[changed if layer is words else layer for layer in self.layers])
 
     def override_weights(self, scale: float | None, penalty: float | None) -> None:
         """Those of the text's level. The levels above that have its scale go on having it."""

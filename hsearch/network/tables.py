@@ -7,7 +7,7 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, pack
 from hsearch.errors import GrammarError, HsearchWarning
-from hsearch.grammar.syntax import NGram, Rule
+from hsearch.grammar.syntax import GARBAGE, NGram, Rule
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.contexts import Window, plan_windows, stand_ins
 from hsearch.network.graphs import GraphTable
@@ -165,6 +165,8 @@ class Tables:
             weight_rules=self._rules[level].weight_rules,
             border=find(tokens.border or "") if tokens else -1,
             unlisted=find(UNLISTED) if self._stack.tokens and level == self._stack.text_level else -1,
+            garbage=find(GARBAGE) if level == self._stack.text_level else -1,
+            symbol_count=len(self._subgraphs[level].vocabulary.names),
             filler_count=len(layer.fillers),
             variant_count=self._subgraphs[level].variant_count,
             scale=layer.scale,

@@ -1,21 +1,21 @@
 """One C decoder on one network, and the reading of its results."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hsearch.blob import Array, Blob
-from hsearch.errors import HsearchError, InputError
+from hsearch.errors import HsearchError
 from hsearch.lattice.lattice import ARC, Lattice, Symbol
-from hsearch.native import call, create, ffi, lib
+from hsearch.native import call, create, ffi, lib, text_at
 from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.nodes import FLAT_NODE, FlatTree, Names
 from hsearch.search.request import Request
 from hsearch.search.result import Result, Status
+from hsearch.search.slots import read_slots
 
 _STATUSES: dict[int, Status] = {
     lib.HS_MATCH: "match",
@@ -32,6 +32,7 @@ class Engine:
         self.network = network
         self._options, self._frame_rate = options, frame_rate
         self.hotword_trie: Blob | None = None
+        self.intents_off: frozenset[str] = frozenset()
         self._request: Request | None = None
         self._level_names = tuple(layer.name for layer in network.stack.layers)
         self._language_scale = network.stack.layers[network.stack.text_level].scale
@@ -57,11 +58,18 @@ class Engine:
         call(lib.hs_decoder_set_hotwords, self._handle, *tables)
         self.hotword_trie = trie
 
+    def switch_off(self, intents: frozenset[str]) -> None:
+        """These, and no others."""
+        for intent in intents ^ self.intents_off:
+            call(lib.hs_decoder_allow_intent, self._handle, intent.encode(), intent not in intents)
+        self.intents_off = intents
+
     def on(self, network: Network) -> "Engine":
         """Another one with the same parts and hotwords, on the same network or on it with more words."""
         twin = Engine(network, self._options, self._frame_rate)
         twin.set_parts(self.part_blobs)
         twin.set_hotwords(self.hotword_trie)
+        twin.switch_off(self.intents_off)
         return twin
 
     def decode(self, frames: Array, scorer: Attachment | None, request: Request) -> Result:
@@ -106,7 +114,7 @@ class Engine:
             call(lib.hs_decoder_next_best, self._handle, found)
             if found.outcome != lib.HS_MATCH:
                 break
-            if _text(found.text) != best.text and found.score < (best.score or 0) + _ROUNDING:
+            if text_at(found.text) != best.text and found.score < (best.score or 0) + _ROUNDING:
                 found.score = min(found.score, best.score or 0)
                 alternatives.append(self._read(found))
         return alternatives
@@ -116,7 +124,7 @@ class Engine:
         call(lib.hs_decoder_lattice, self._handle, level.encode(), found)
         return Lattice(
             _copy(found.arcs, found.arc_count, ARC),
-            [Symbol(_text(symbol.text), symbol.filler) for symbol in found.symbols[0 : found.symbol_count]],
+            [Symbol(text_at(symbol.text), symbol.filler) for symbol in found.symbols[0 : found.symbol_count]],
             np.round(_copy(found.frames, found.node_count, np.dtype(np.int32)) / self._frame_rate, 6),
             found.scale,
             found.penalty,
@@ -132,15 +140,17 @@ class Engine:
             int(ffi.cast("uintptr_t", found.spellings)),
         )
         tree = FlatTree(nodes, self._frame_rate, self._names, *spellings)
-        intent = _text(found.intent) if found.intent else None
+        intent = text_at(found.intent) if found.intent else None
+        slots, tags = read_slots(found)
         return Result(
             "match",
-            _text(found.text),
+            text_at(found.text),
             intent,
-            _slots(found),
+            slots,
             found.score,
             found.acoustic_score,
             found.language_score,
+            tags=tags,
             make_tree=tree,
             language_scale=self._language_scale,
             levels=self._level_names,
@@ -150,31 +160,3 @@ class Engine:
 def _copy(pointer: Any, count: int, dtype: np.dtype[Any]) -> Array:
     """As bytes, since NumPy copies records field by field."""
     return np.frombuffer(bytearray(ffi.buffer(pointer, count * dtype.itemsize)), dtype)
-
-
-def _text(pointer: Any) -> str:
-    return str(ffi.string(pointer).decode())
-
-
-def _value(slot: Any) -> object:
-    text = _text(slot.text)
-    if slot.type == lib.HS_SLOT_TEXT:
-        return text
-    if slot.type == lib.HS_SLOT_BOOLEAN:
-        return bool(slot.number)
-    if not math.isfinite(slot.number):
-        raise InputError(f"the value of the slot '{_text(slot.name)}' is too large for a number")
-    return int(text) if slot.type == lib.HS_SLOT_INTEGER else float(text)
-
-
-def _slots(found: Any) -> dict[str, Any]:
-    objects: dict[int, dict[str, Any]] = {-1: {}}
-    for index in range(found.slot_count):
-        slot = found.slots[index]
-        value = objects[index] if slot.type == lib.HS_SLOT_OBJECT else _value(slot)
-        holder = objects.setdefault(slot.parent, {})
-        if slot.repeats:
-            holder.setdefault(_text(slot.name), []).append(value)
-        else:
-            holder[_text(slot.name)] = value
-    return objects[-1]

@@ -29,14 +29,13 @@ class Node:
     start_frame: int | None = None
     end_frame: int | None = None
     children: list["Node"] = field(default_factory=list, repr=False)
-    _place: "tuple[FlatTree, int] | None" = field(default=None, repr=False, compare=False)
+    _tree: "FlatTree | None" = field(default=None, repr=False, compare=False)
 
     def __getattr__(self, name: str) -> list["Node"]:
         """Python asks this only for what is unset."""
-        if name != "children" or self._place is None:
+        if name != "children" or self._tree is None:
             raise AttributeError(f"a Node has no attribute '{name}'")
-        tree, index = self._place
-        self.children = tree(index)
+        self._tree()
         return self.children
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -78,16 +77,19 @@ class FlatTree:
     names: Names
     spellings: bytes
     spellings_address: int
+    _made: dict[int, Node] = field(default_factory=dict)
+    _top: list[Node] | None = None
 
-    def __call__(self, parent: int = -1) -> list[Node]:
-        """The children of one node, or the top ones, with all below them."""
-        following = self.nodes[parent + 1 :]
-        outside = np.flatnonzero(following["parent"] < parent)
-        inside = following[: outside[0] if len(outside) else None]
-        made = [Node("", "", 0), *self._make(inside)]
-        for above, node in zip(inside["parent"].tolist(), made[1:], strict=True):
-            made[above - parent].children.append(node)
-        return made[0].children
+    def __call__(self) -> list[Node]:
+        """The top nodes, with all below them."""
+        if self._top is None:
+            made, top = self._make(self.nodes), []
+            for index, node in self._made.items():
+                made[index], node.children, node._tree = node, [], None
+            for parent, node in zip(self.nodes["parent"].tolist(), made, strict=True):
+                (made[parent].children if parent >= 0 else top).append(node)
+            self._made, self._top = dict(enumerate(made)), top
+        return self._top
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Addresses mean nothing in a copy or in another process, so the tree goes in their place."""
@@ -103,11 +105,13 @@ class FlatTree:
             is_plain = ~nodes["filler"][ancestors]
             chosen, ancestors = chosen[is_plain], ancestors[is_plain]
             ancestors = np.where(nodes["parent"][ancestors] < 0, ancestors, nodes["parent"][ancestors])
-        found = self._make(nodes.take(chosen))
-        for index, node in zip(chosen.tolist(), found, strict=True):
-            del node.children
-            node._place = self, index
-        return found
+        indices = chosen.tolist()
+        if self._top is None:
+            for index, node in zip(indices, self._make(nodes.take(chosen)), strict=True):
+                del node.children
+                node._tree = self
+                self._made.setdefault(index, node)
+        return [self._made[index] for index in indices]
 
     def _make(self, nodes: Array) -> list[Node]:
         names, rate, spelled = (

@@ -32,6 +32,12 @@ class Result:
     language_score: float | None = None
     confidence: float | None = None
     error: str | None = None
+    tags: list[str] = field(default_factory=list)
+    """Those of a JSGF or SRGS grammar along the path, as they are written."""
+    start: float | None = None
+    end: float | None = None
+    ended_by: str | None = None
+    """For an utterance of a stream: its span in seconds, and which timeout ended it."""
     make_tree: Callable[[], list[Node]] = field(default=list, repr=False)
     alternatives: list["Result"] = field(default_factory=list, repr=False)
     """If `nbest` was asked for: distinct texts, best first. The first is this result's own."""
@@ -53,7 +59,7 @@ class Result:
         """The nodes of one level, in the order of time. `fillers=False` drops fillers and all below them."""
         if self.levels and level not in self.levels:
             raise HsearchError(f"there is no level '{level}'; the levels are: {', '.join(self.levels)}")
-        if isinstance(self.make_tree, FlatTree) and "tree" not in vars(self):
+        if isinstance(self.make_tree, FlatTree):
             return self.make_tree.of_level(level, fillers, self.levels.index(level))
         return list(_find(self.tree, level, fillers))
 
@@ -93,6 +99,8 @@ class Result:
                 "slots",
             )
         }
+        optional = "tags", "start", "end", "ended_by"
+        fields |= {name: getattr(self, name) for name in optional if getattr(self, name) not in (None, [])}
         fields["tree"] = [node.to_dict() for node in self.tree]
         if self.alternatives:
             fields["alternatives"] = [

@@ -11,6 +11,7 @@ from hsearch.errors import GrammarError, suggest
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords
 from hsearch.grammar.lists import Entry, as_entries, read_list
 from hsearch.grammar.syntax import Value
+from hsearch.network.automaton import Part
 from hsearch.network.compiler import compile_network
 from hsearch.network.hotwords import NEW_WORDS, hotword_blobs
 from hsearch.network.lists import SplitList, split_list
@@ -62,18 +63,39 @@ class Searcher:
         with self._lock:
             self._require_idle()
             lists = self._lists | {name: split}
-            levels = {part.level for part in self.network.parts if part.list_name == name}
-            if all(self.network.covers(level, split.words) for level in levels):
-                network = with_words(
-                    self.network, split.words if self.network.stack.text_level in levels else []
-                )
-                blobs = _list_blobs(network, {name: split})
-                self._move_to(network)
-                self._engine.set_parts(blobs)
+            parts = [part for part in self.network.parts if part.list_name == name]
+            if all(self.network.covers(part.level, split.words) for part in parts):
+                self._fill(parts, split)
             else:
                 self._engine = self._recompile(lists, self._single_frames)
             self._lists = lists
             self._forget_old_words()
+
+    def set_intents(self, intents: Iterable[str] | None) -> None:
+        """Allow only these symbols of the top level, or with None all again. Their scores do not change."""
+        stack, top = self.network.stack, self.network.vocabularies[0]
+        if stack.layers[0].name == "word":
+            raise GrammarError(
+                "the grammar has no intents", fix="put a level above the words: level phrase { … }"
+            )
+        known = [top.names[symbol] for symbol in top.used]
+        allowed = known if intents is None else [intents] if isinstance(intents, str) else list(intents)
+        if unknown := [name for name in allowed if name not in known]:
+            fix = suggest(str(unknown[0]), known, f"its intents are: {', '.join(known):.200}")
+            raise GrammarError(f"the grammar has no intent '{unknown[0]}'", fix=fix)
+        with self._lock:
+            self._require_idle()
+            self._engine.switch_off(frozenset(known) - set(allowed))
+
+    def _fill(self, parts: list[Part], split: SplitList) -> None:
+        network, blobs = self.network, {}
+        for part in parts:
+            symbols = network.vocabularies[part.level].find_with_rules(split.words)
+            if part.level == network.stack.text_level:
+                network = with_words(network, split.words, symbols)
+            blobs[part.index] = network.list_blob(part, split, symbols)
+        self._move_to(network)
+        self._engine.set_parts(blobs)
 
     def _use_hotwords(self, hotwords: Hotwords) -> None:
         if hotwords is not self._hotwords:
@@ -128,6 +150,7 @@ class Searcher:
             extra.setdefault(self._stack.text_level, []).extend(self._hotwords.words)
         engine = Engine(compile_network(self._stack, extra, single_frames), self._options, self._frame_rate)
         engine.set_parts(_list_blobs(engine.network, lists))
+        engine.switch_off(self._engine.intents_off)
         if self._hotwords.words:
             _set_hotwords(engine, self._hotwords)
         return engine

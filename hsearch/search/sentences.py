@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hsearch.grammar.syntax import Context, Expression, Level, Rule, Self, Valued
+from hsearch.grammar.syntax import GARBAGE, Context, Expression, Graph, Level, Rule, Self, Valued
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
+from hsearch.network.garbage import uses_garbage
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Layer, Stack, Tier
 from hsearch.search.result import Node, Result
@@ -14,6 +15,7 @@ from hsearch.search.searcher import Searcher
 
 _TYPED = "typed text"
 _MOST_WORDS_IN_A_SYMBOL = 8
+_GARBAGE_SCORE = -100.0  # of each word that garbage takes, so that it takes as few as it can
 
 
 class SentenceParser(Searcher):
@@ -26,11 +28,11 @@ class SentenceParser(Searcher):
     def parse(self, sentence: str) -> Result:
         """The result that decoding the sentence would give, without times or the levels below the words."""
         columns = self._columns(sentence.split())
-        if -1 in columns:
-            return Result("no_match")
-        scores = np.full((len(columns), len(self.network.vocabularies[-1].names)), -np.inf, np.float32)
+        outputs = self.network.vocabularies[-1]
+        scores = np.full((len(columns), len(outputs.names) + 1), -np.inf, np.float32)  # with a column for -1
+        scores[:, outputs.find(GARBAGE)] = _GARBAGE_SCORE
         scores[np.arange(len(columns)), columns] = 0
-        result = self._search(scores, None)
+        result = self._search(scores[:, :-1].copy(), None)
         return replace(result, make_tree=_untimed(result.tree).copy)
 
     def _columns(self, words: list[str]) -> list[int]:
@@ -58,6 +60,11 @@ def _down_to_text(stack: Stack) -> Stack:
     if text is stack.layers[-1] or stack.speller or any(tier.lexicons or tier.tables for tier in text.tiers):
         anything = Tier(Level(text.name), Scope([], {}), {})
         tiers.insert(0, _spelling_heads(anything, [Rule(None, Context(), Self())]))
+    if uses_garbage(stack):
+        any_words = Graph([(0, 1, Self(), 1.0), (1, 1, Self(), 1.0)], {1: 1.0})
+        tiers.append(
+            _spelling_heads(Tier(Level(text.name), Scope([], {}), {}), [Rule(GARBAGE, Context(), any_words)])
+        )
     layers = [*stack.layers[: stack.text_level], replace(text, tiers=tiers), Layer(_TYPED, [], {}, {})]
     return Stack(stack.start, layers, None)
 

@@ -33,7 +33,7 @@ from hsearch.network.hotwords import NEW_WORDS
 from hsearch.network.tokens import UNLISTED, Tokens
 from hsearch.scorers.posteriors import PosteriorScorer
 
-_WORD_SETTINGS = {"scale": 0.5, "penalty": 1.0}
+_WORD_SETTINGS = {"scale": 0.5, "penalty": 1.0, "garbage": -1.5}
 UNLISTED_PENALTY = -11.5
 _FIRST_LETTER, _NEXT_LETTER = -5.0, -0.3
 
