@@ -83,7 +83,8 @@ class FlatTree:
     def __call__(self) -> list[Node]:
         """The top nodes, with all below them."""
         if self._top is None:
-            made, top = self._make(self.nodes), []
+            made = self._make(self.nodes)
+            top: list[Node] = []
             for index, node in self._made.items():
                 made[index], node.children, node._tree = node, [], None
             for parent, node in zip(self.nodes["parent"].tolist(), made, strict=True):
