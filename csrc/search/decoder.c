@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-enum { FIRST_TRY = 0 };
-
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
                             hs_error *error) {
     if (!(options->beam > 0 && options->token_beam > 0) || options->max_active < 1 ||
@@ -69,15 +67,38 @@ hs_status hs_abandon(hs_decoder *decoder) {
     return decoder->escape.status;
 }
 
-static void start(hs_decoder *decoder, int32_t retry_cap) {
-    const hs_options *options = &decoder->options;
+/* What one try at an utterance prunes by. */
+typedef struct {
+    hs_pruning pruning;
+    float lookahead, token_beam;
+} try_settings;
+
+static try_settings usual_try(const hs_options *options) {
+    if (options->exact) return (try_settings){{INFINITY, 0, INT32_MAX, false}, 0, INFINITY};
     hs_pruning pruning = {options->beam, options->min_active, options->max_active, true};
-    if (retry_cap) pruning = (hs_pruning){INFINITY, 0, HS_MAX(options->max_active, retry_cap), false};
-    if (options->exact) pruning = (hs_pruning){INFINITY, 0, INT32_MAX, false};
-    hs_search_start(&decoder->search, pruning);
-    hs_outlook_start(&decoder->outlook, &decoder->escape,
-                     retry_cap || options->exact ? 0 : options->lookahead);
-    hs_sieve_start(&decoder->sieve, retry_cap || options->exact ? INFINITY : options->token_beam);
+    return (try_settings){pruning, options->lookahead, options->token_beam};
+}
+
+/* A CTC model's beams are so narrow that twice their width is cheap, and nearly always enough. */
+static try_settings wider_try(const hs_options *options) {
+    try_settings settings = usual_try(options);
+    settings.pruning.beam *= 2;
+    settings.token_beam *= 2;
+    return settings;
+}
+
+/* It has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
+static try_settings last_try(const hs_decoder *decoder, int32_t frame_count) {
+    enum { LEAST_CAP = 20000, UPDATES = 50000000, DEAR_UPDATES = 200000 };
+    bool is_dear = decoder->options.search != HS_SEARCH_VITERBI || decoder->network->settings.blank >= 0;
+    int32_t cap = is_dear ? DEAR_UPDATES / frame_count : HS_MAX(LEAST_CAP, UPDATES / frame_count);
+    return (try_settings){{INFINITY, 0, HS_MAX(decoder->options.max_active, cap), false}, 0, INFINITY};
+}
+
+static void start(hs_decoder *decoder, try_settings settings) {
+    hs_search_start(&decoder->search, settings.pruning);
+    hs_outlook_start(&decoder->outlook, &decoder->escape, settings.lookahead);
+    hs_sieve_start(&decoder->sieve, settings.token_beam);
     decoder->in_utterance = true;
     decoder->has_trellis = false;
     decoder->search.rivals.beam = decoder->rival_beam;
@@ -168,7 +189,7 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
         return hs_fail(error, HS_ERROR_ARGUMENT,
                        "the segmental and stack searches take only whole utterances");
     check_scorer(decoder, scorer);
-    if (!decoder->in_utterance) start(decoder, FIRST_TRY);
+    if (!decoder->in_utterance) start(decoder, usual_try(&decoder->options));
     feed(decoder, scorer, frames, frame_count);
     return HS_OK;
 }
@@ -176,16 +197,16 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
     if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
-    if (!decoder->in_utterance) start(decoder, FIRST_TRY);
+    if (!decoder->in_utterance) start(decoder, usual_try(&decoder->options));
     *result = finish(decoder);
     return HS_OK;
 }
 
-static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer *scorer, const float *frames,
-                         int32_t frame_count, hs_result *result) {
+static hs_status attempt(hs_decoder *decoder, try_settings settings, const hs_scorer *scorer,
+                         const float *frames, int32_t frame_count, hs_result *result) {
     if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
     check_scorer(decoder, scorer);
-    start(decoder, retry_cap);
+    start(decoder, settings);
     if (decoder->options.search == HS_SEARCH_VITERBI) {
         feed(decoder, scorer, frames, frame_count);
         *result = finish(decoder);
@@ -195,17 +216,14 @@ static hs_status attempt(hs_decoder *decoder, int32_t retry_cap, const hs_scorer
     return HS_OK;
 }
 
-/* The second try has no beam, so only its cap bounds its cost. A short input can afford a higher one. */
-static int32_t retry_cap_for(const hs_decoder *decoder, int32_t frame_count) {
-    enum { LEAST_CAP = 20000, UPDATES = 50000000, DEAR_UPDATES = 1000000 };
-    bool is_dear = decoder->options.search != HS_SEARCH_VITERBI || decoder->network->settings.blank >= 0;
-    return is_dear ? 1 + DEAR_UPDATES / frame_count : HS_MAX(LEAST_CAP, UPDATES / frame_count);
-}
-
 hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                             int32_t frame_count, hs_result *result, hs_error *error) {
     decoder->escape.error = error;
-    hs_status status = attempt(decoder, FIRST_TRY, scorer, frames, frame_count, result);
-    if (status != HS_OK || result->outcome != HS_NO_MATCH || decoder->options.exact) return status;
-    return attempt(decoder, retry_cap_for(decoder, frame_count), scorer, frames, frame_count, result);
+    const hs_options *options = &decoder->options;
+    hs_status status = attempt(decoder, usual_try(options), scorer, frames, frame_count, result);
+    if (status != HS_OK || result->outcome != HS_NO_MATCH || options->exact) return status;
+    if (decoder->network->settings.blank >= 0)
+        status = attempt(decoder, wider_try(options), scorer, frames, frame_count, result);
+    if (status != HS_OK || result->outcome != HS_NO_MATCH) return status;
+    return attempt(decoder, last_try(decoder, frame_count), scorer, frames, frame_count, result);
 }

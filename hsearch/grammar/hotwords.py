@@ -10,7 +10,7 @@ from hsearch.grammar.lists import as_entries, read_list
 
 HotwordSource = Iterable[str | tuple[str, float]] | Mapping[str, float] | os.PathLike[str]
 
-DEFAULT_WEIGHT = 12.0
+DEFAULT_WEIGHT = 14.0
 _MOST_WEIGHT = 10_000
 _MOST_WORDS = 100
 

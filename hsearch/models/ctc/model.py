@@ -34,11 +34,11 @@ from hsearch.network.tokens import UNLISTED, Tokens
 from hsearch.scorers.posteriors import PosteriorScorer
 
 _WORD_SETTINGS = {"scale": 0.5, "penalty": 1.0, "garbage": -1.5}
-UNLISTED_PENALTY = -11.5
-_FIRST_LETTER, _NEXT_LETTER = -5.0, -0.3
+UNLISTED_PENALTY = -9.5
+_FIRST_LETTER, _NEXT_LETTER = -5.0, -0.6
 
 # With an open vocabulary some path follows the best tokens, so the right one is never far from those.
-_OPEN_PRUNING = {"beam": 10.0, "max_active": 500, "token_beam": 4.0}
+_OPEN_PRUNING = {"beam": 10.0, "max_active": 500, "token_beam": 3.0}
 _CLOSED_PRUNING = {"beam": 60.0, "min_active": 500, "max_active": 3000, "token_beam": 40.0}
 _PUNCTUATION = 0.1
 
