@@ -143,6 +143,7 @@ typedef struct {
     float lookahead;      /* how much the next frames count in pruning; more is faster, and 0 is safest */
     float token_beam;     /* with CTC, how far below a frame's best a token may be; wider is slower */
     bool exact;           /* no pruning or approximation of any kind */
+    float reject;         /* a match of lower confidence is HS_NO_MATCH; 0 rejects nothing */
     int32_t max_depth;    /* of centre embedding */
     size_t cache_bytes;   /* the expansion cache is flushed when it has grown by this much */
     int32_t block_frames; /* frames in one call of the scorer */

@@ -14,6 +14,8 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
                        "beam, token_beam, max_active and block_frames must be above 0");
     if (!(options->lookahead >= 0 && options->lookahead <= 100))
         return hs_fail(error, HS_ERROR_ARGUMENT, "lookahead must be from 0 to 100");
+    if (!(options->reject >= 0 && options->reject <= 1))
+        return hs_fail(error, HS_ERROR_ARGUMENT, "reject must be from 0 to 1");
     if (options->max_depth < 0 || options->max_depth > 4096)
         return hs_fail(error, HS_ERROR_ARGUMENT, "max_depth must be from 0 to 4096");
     if (options->search != HS_SEARCH_VITERBI && !network->settings.single_frames)

@@ -60,13 +60,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive_number,
         help="skip CTC tokens this far below their frame's best; wider is slower",
     )
-    search.add_argument("--exact", action="store_true", help="no pruning or approximation; slowest")
+    search.add_argument("--exact", action="store_true", help="no pruning, approximation or rejection; slowest")
     search.add_argument(
         "--reject",
         metavar="THRESHOLD",
         type=float,
-        choices=[0],
-        help="only 0, no rejection, is supported",
+        help="give no_match below this confidence, from 0 (never) to 1; by default the model's",
     )
     rivals = parser.add_argument_group("N-best lists and lattices")
     rivals.add_argument(
@@ -103,6 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
         max_active=arguments.max_active,
         token_beam=arguments.token_beam,
         exact=arguments.exact,
+        reject=arguments.reject,
         scale=arguments.scale,
         penalty=arguments.penalty,
         open_vocabulary=arguments.open_vocabulary,

@@ -41,6 +41,9 @@ class Decoder(Searcher):
     `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
     `block_frames` trade memory for speed, and never change a result.
 
+    A result whose confidence is below `reject` is `no_match`. The default is the model's threshold, or with
+    `exact` 0, which rejects nothing.
+
     `scale` and `penalty` override those of the words. `open_vocabulary` says whether a word outside an n-gram
     is spelled out; by default it is, if the model has letters. `hotwords` are as for `set_hotwords`.
 
@@ -60,6 +63,7 @@ class Decoder(Searcher):
         lookahead: float | None = None,
         token_beam: float | None = None,
         exact: bool = False,
+        reject: float | None = None,
         scale: float | None = None,
         penalty: float | None = None,
         open_vocabulary: bool | None = None,
@@ -88,6 +92,7 @@ class Decoder(Searcher):
             "lookahead": lookahead,
             "token_beam": token_beam,
             "exact": self._exact,
+            "reject": 0 if reject is None and exact else reject,
             "simd": chosen_simd(),
             "max_depth": max_depth,
             "cache_bytes": cache_bytes,
