@@ -4,7 +4,7 @@ import math
 import re
 from pathlib import Path
 
-from hsearch.errors import GrammarError
+from hsearch.errors import GrammarError, suggest
 from hsearch.grammar.syntax import Value
 from hsearch.grammar.tokens import Token
 
@@ -86,3 +86,15 @@ def existing_file(token: Token) -> Path:
     except OSError as error:
         raise GrammarError(f"cannot read {token.text}: {error.strerror}", token.place, fix) from None
     raise GrammarError(f"there is no file {token.text}", token.place, fix)
+
+
+def included_file(token: Token) -> Path:
+    """A name in angle brackets is a file of the library that comes with hsearch."""
+    if not (token.name.startswith("<") and token.name.endswith(">")):
+        return existing_file(token)
+    library = {f"<{path.stem}>": path for path in sorted(Path(__file__).with_name("library").glob("*.hsg"))}
+    if token.name not in library:
+        fix = suggest(token.name, library, "a file of your own is named without angle brackets")
+        message = f"the library has no {token.name}; it has {', '.join(library) or 'nothing'}"
+        raise GrammarError(message, token.place, fix)
+    return library[token.name]

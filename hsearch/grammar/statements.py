@@ -92,7 +92,8 @@ class StatementBuilder(ExpressionBuilder):
         return Filler(self.symbol(name).name, name.place, literals.probability(weight))
 
     def file_name(self, keyword: Token, file: Token) -> Statement:
-        return FileStatement(keyword.text, syntax.FileName(literals.existing_file(file), file.place))
+        find = literals.included_file if keyword.text == "include" else literals.existing_file
+        return FileStatement(keyword.text, syntax.FileName(find(file), file.place))
 
     def setting(self, name: Token, value: Token) -> Statement:
         return Setting(name.text, name.place, literals.setting(name.text, value))
