@@ -11,12 +11,12 @@ from hsearch.errors import ModelError
 from hsearch.models.ctc.model import CtcModel
 
 # Attention costs the square of the length, and networks are trained on sentences.
-_WINDOW_SECONDS, _MARGIN_SECONDS = 24, 3
+_WINDOW_SECONDS, _OVERLAP_SECONDS = 24, 6
 _SHORTEST_SECONDS = 0.05
 
 
 class Network:
-    """Hears long audio in overlapping windows, and keeps the frames from the middle of each."""
+    """Hears long audio in overlapping windows, and joins them where they agree."""
 
     def __init__(self, network: Any, extractor: Any) -> None:
         import torch
@@ -32,19 +32,30 @@ class Network:
 
     def listen(self, blocks: Iterable[Array]) -> Array:
         """Digital silence, and less than the network can hear, give no frames."""
-        nothing = np.zeros((0, self._network.config.vocab_size), np.float32)
-        return np.concatenate([nothing, *self._windows(blocks)])
+        kept = [np.zeros((0, self._network.config.vocab_size), np.float32)]
+        for logits in self._windows(blocks):
+            seam = 0
+            if len(kept) > 1:
+                start = len(kept[-1]) - self._frames(_OVERLAP_SECONDS)
+                seam = _seam(kept[-1][start:], logits)
+                kept[-1] = kept[-1][: start + seam]
+            kept.append(logits[seam:])
+        return np.concatenate(kept)
+
+    def _frames(self, seconds: float) -> int:
+        return round(seconds * self.frame_rate)
 
     def _windows(self, blocks: Iterable[Array]) -> Iterator[Array]:
-        width, margin = (round(seconds * self.frame_rate) for seconds in (_WINDOW_SECONDS, _MARGIN_SECONDS))
-        samples, heard = np.zeros(0, np.float32), 0
+        width, overlap = self._frames(_WINDOW_SECONDS), self._frames(_OVERLAP_SECONDS)
+        spare = self.rate // 10  # since a frame's samples reach past its step
+        samples, is_first = np.zeros(0, np.float32), True
         for block in blocks:
             samples = np.concatenate([samples, block])
-            while len(samples) > width * self._step:
-                yield self._logits(samples[: width * self._step])[heard : width - margin]
-                samples, heard = samples[(width - 2 * margin) * self._step :], margin
-        if heard or (len(samples) >= _SHORTEST_SECONDS * self.rate and samples.min() < samples.max()):
-            yield self._logits(samples)[heard:]
+            while len(samples) > width * self._step + spare:
+                yield self._logits(samples[: width * self._step + spare])[:width]
+                samples, is_first = samples[(width - overlap) * self._step :], False
+        if not is_first or (len(samples) >= _SHORTEST_SECONDS * self.rate and samples.min() < samples.max()):
+            yield self._logits(samples)
 
     def _logits(self, samples: Array) -> Array:
         import torch
@@ -52,6 +63,14 @@ class Network:
         inputs = self._extractor(samples, sampling_rate=self.rate, return_tensors="pt").to(self._device)
         with torch.inference_mode():
             return np.asarray(self._network(**inputs).logits[0].float().cpu())
+
+
+def _seam(earlier: Array, later: Array) -> int:
+    """Two windows may time a token differently, and a cut between those times would lose it or double it."""
+    differs = earlier.argmax(axis=1) != later[: len(earlier)].argmax(axis=1)
+    third = len(earlier) // 3
+    nearby = np.convolve(differs, np.hanning(third // 2), "same")
+    return third + int(nearby[third : 2 * third].argmin())
 
 
 def load_hugging_face(name: str, **options: Any) -> CtcModel:
