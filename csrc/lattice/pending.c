@@ -176,6 +176,10 @@ int32_t hs_pending_ended(const int32_t *pending) {
     return pending[ENDED];
 }
 
+bool hs_pending_is_spelling(const int32_t *pending) {
+    return pending[SPELLING];
+}
+
 hs_unit hs_pending_release(hs_aligner *aligner, int32_t *pending) {
     if (!pending[ENDED]) return claim_weights(pending, HS_CLOSING);
     pending[ENDED]--;

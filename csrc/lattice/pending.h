@@ -37,6 +37,8 @@ void hs_aligner_free(hs_aligner *aligner);
 double hs_pending_take(hs_aligner *aligner, int32_t *pending, bool is_hmm);
 /* How many units have had their last frame, and are yet to be released. */
 int32_t hs_pending_ended(const int32_t *pending);
+/* Whether it is within an unlisted word. */
+bool hs_pending_is_spelling(const int32_t *pending);
 /* The oldest unit that has ended or, if there is none, the closing weights. */
 hs_unit hs_pending_release(hs_aligner *aligner, int32_t *pending);
 

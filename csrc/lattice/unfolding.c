@@ -10,6 +10,8 @@
 enum { POINT, LAPS, PENDING };
 /* How often a path may close a cycle between two frames. */
 enum { MOST_LAPS = 2 };
+/* The ways to spell an unlisted word grow exponentially with its length, so a point keeps only its best. */
+enum { MOST_SPELLINGS = 32 };
 
 static int32_t *load_key(hs_unfolding *unfolding, int32_t state) {
     return memcpy(unfolding->key.items, hs_key(&unfolding->states, state), hs_bytes(&unfolding->key));
@@ -76,7 +78,7 @@ static void follow_way(hs_unfolding *unfolding, int32_t state, int32_t way_index
 }
 
 /* Targets are states for now, and HS_DONE for the end. */
-static void add_vertex(hs_unfolding *unfolding, int32_t state) {
+static void add_vertex(hs_unfolding *unfolding, int32_t state, bool goes_on) {
     hs_escape *escape = unfolding->search->space.chain.escape;
     const int32_t *key = hs_key(&unfolding->states, state);
     const hs_point *point = &unfolding->trellis.points.items[key[POINT]];
@@ -84,6 +86,7 @@ static void add_vertex(hs_unfolding *unfolding, int32_t state) {
     *hs_push(escape, &unfolding->vertices) =
         (hs_vertex){-INFINITY, unfolding->transitions.count, point->frame};
 
+    if (!goes_on) return;
     bool has_ended_unit = hs_pending_ended(key + PENDING) > 0;
     if (has_ended_unit || key[POINT] == unfolding->trellis.points.count - 1) {
         hs_transition transition = {.way = -1};
@@ -95,6 +98,29 @@ static void add_vertex(hs_unfolding *unfolding, int32_t state) {
     }
     for (int32_t way = point->first_way; way >= 0; way = unfolding->trellis.ways.items[way].next)
         follow_way(unfolding, state, way);
+}
+
+static bool is_spelling(const hs_unfolding *unfolding, int32_t state) {
+    return hs_pending_is_spelling(hs_key(&unfolding->states, state) + PENDING);
+}
+
+/* Adds all the states that are first on the agenda together, which are those of one point. */
+static void add_vertices(hs_unfolding *unfolding) {
+    hs_escape *escape = unfolding->search->space.chain.escape;
+    hs_floats *ranking = &unfolding->search->ranking;
+    hs_integers *batch = &unfolding->batch;
+    const hs_heap_entry first = unfolding->agenda.items[0];
+    for (batch->count = ranking->count = 0;
+         unfolding->agenda.count && !hs_comes_first(&first, unfolding->agenda.items);) {
+        int32_t state = *hs_push(escape, batch) = hs_heap_pop(&unfolding->agenda).item;
+        if (is_spelling(unfolding, state)) *hs_push(escape, ranking) = -unfolding->losses.items[state];
+    }
+    float most_loss = ranking->count > MOST_SPELLINGS ? -hs_cutoff(ranking, MOST_SPELLINGS) : INFINITY;
+    for (int32_t index = 0, ties = 0; index < batch->count; index++) {
+        int32_t state = batch->items[index];
+        float spare = is_spelling(unfolding, state) ? most_loss - unfolding->losses.items[state] : INFINITY;
+        add_vertex(unfolding, state, spare > HS_LEAST_GAIN || (spare >= 0 && ties++ < MOST_SPELLINGS));
+    }
 }
 
 static void look_back_from_end(hs_unfolding *unfolding) {
@@ -120,8 +146,7 @@ void hs_unfold(hs_unfolding *unfolding, int32_t level) {
     memset(unfolding->key.items, 0, hs_bytes(&unfolding->key));
     hs_states_restart(&unfolding->states, unfolding->key.count);
 
-    for (reach(unfolding, 0); unfolding->agenda.count;)
-        add_vertex(unfolding, hs_heap_pop(&unfolding->agenda).item);
+    for (reach(unfolding, 0); unfolding->agenda.count;) add_vertices(unfolding);
     unfolding->end = unfolding->vertices.count;
     hs_vertex end = {0, unfolding->transitions.count, unfolding->search->frame};
     *hs_push(chain->escape, &unfolding->vertices) = end;
@@ -134,6 +159,7 @@ void hs_unfolding_free(hs_unfolding *unfolding) {
     hs_aligner_free(&unfolding->aligner);
     hs_states_free(&unfolding->states);
     void *arrays[] = {unfolding->vertices.items, unfolding->transitions.items, unfolding->losses.items,
-                      unfolding->key.items,      unfolding->ngrams.items,      unfolding->agenda.items};
+                      unfolding->key.items,      unfolding->ngrams.items,      unfolding->agenda.items,
+                      unfolding->batch.items};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++) free(arrays[index]);
 }

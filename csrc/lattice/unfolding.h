@@ -37,7 +37,7 @@ typedef struct {
 
     hs_states states;
     hs_floats losses; /* by state: the least on the way from the start */
-    hs_integers key, ngrams;
+    hs_integers key, ngrams, batch;
     hs_heap agenda;
 } hs_unfolding;
 

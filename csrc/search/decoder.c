@@ -176,8 +176,8 @@ static hs_result search_segments(hs_decoder *decoder, const hs_scorer *scorer, c
     hs_stacks *stacks = &decoder->stacks;
     decoder->in_utterance = false;
     if (frame_count == 0) return hs_nothing(HS_NO_INPUT);
-    stacks->is_best_first =
-        options->search == HS_SEARCH_STACK && !decoder->network->settings.can_gain && !decoder->rival_beam;
+    stacks->is_best_first = options->search == HS_SEARCH_STACK && !decoder->network->settings.can_gain &&
+                            !decoder->search.space.chain.hotwords.symbol_count && !decoder->rival_beam;
     hs_segments_start(&stacks->segments, scorer, frames, frame_count, options->block_frames,
                       stacks->is_best_first ? options->cache_bytes : 0);
     return conclude(decoder, hs_stacks_search(stacks));

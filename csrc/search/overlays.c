@@ -30,6 +30,8 @@ hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *bytes, size_t
             hs_blob_array(&blob, "edge_of_symbol", sizeof(int32_t), &hotwords.symbol_count);
         if (blob.status != HS_OK) return blob.status;
         chain->hotwords = hotwords;
+    } else {
+        chain->hotwords = (hs_hotwords){0};
     }
     hs_layer *words = &chain->layers[decoder->network->settings.text_level];
     if (words->filter == &hs_grouping) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no words");

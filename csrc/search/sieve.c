@@ -20,36 +20,44 @@ void hs_sieve_start(hs_sieve *sieve, float beam) {
     fill(chain->escape, &sieve->row, settings->output_count);
     fill(chain->escape, &sieve->gates, settings->piece_node_count);
     hs_resize(chain->escape, &sieve->survivors, (int64_t)settings->output_count + 1);
-    hs_resize(chain->escape, &sieve->open_gates, settings->piece_node_count);
+    sieve->open_gates.count = sieve->earlier.count = 0;
+    hs_reserve(chain->escape, &sieve->open_gates, settings->piece_node_count);
+    hs_reserve(chain->escape, &sieve->earlier, settings->output_count);
 }
 
-/* A node's gate is the best score among the pieces below it, less the frame's best. Returns how many it set.
- */
-static int32_t open_gates(hs_sieve *sieve, int32_t survivor_count, float best) {
+/* A node's gate is the best score among the pieces below it, less the frame's best. */
+static void open_gates(hs_sieve *sieve, int32_t output, float gate) {
     const hs_pieces *pieces = &sieve->search->space.chain.network->pieces;
     float *gates = sieve->gates.items;
-    int32_t count = 0;
-    for (int32_t index = 0; index < survivor_count; index++) {
-        int32_t output = sieve->survivors.items[index];
-        float gate = sieve->row.items[output] - best;
-        for (int32_t node = pieces->node_of_output[output]; node > 0 && gate > gates[node];) {
-            if (isinf(gates[node])) sieve->open_gates.items[count++] = node;
-            gates[node] = gate;
-            node = pieces->parents[node];
-        }
+    for (int32_t node = pieces->node_of_output[output]; node > 0 && gate > gates[node];
+         node = pieces->parents[node]) {
+        if (isinf(gates[node])) sieve->open_gates.items[sieve->open_gates.count++] = node;
+        gates[node] = gate;
     }
-    return count;
+}
+
+/* A piece that repeats begins with a blank, so the blank opens the way to those of the frame before. */
+static void open_all_gates(hs_sieve *sieve, int32_t survivor_count, float best) {
+    const float blank = sieve->row.items[sieve->search->space.chain.network->settings.blank];
+    for (int32_t index = 0; index < sieve->earlier.count; index++)
+        open_gates(sieve, sieve->earlier.items[index], blank - best);
+    for (int32_t index = 0; index < survivor_count; index++) {
+        int32_t output = sieve->earlier.items[index] = sieve->survivors.items[index];
+        open_gates(sieve, output, sieve->row.items[output] - best);
+    }
+    sieve->earlier.count = survivor_count;
 }
 
 static void search_survivors(hs_sieve *sieve, int32_t survivor_count, float best, const float *outlook) {
     bool has_gates = sieve->gates.count > 0;
-    int32_t gate_count = has_gates ? open_gates(sieve, survivor_count, best) : 0;
+    if (has_gates) open_all_gates(sieve, survivor_count, best);
     const int32_t output_count = sieve->row.count, node_count = sieve->gates.count;
     sieve->row.count = sieve->gates.count = 0; /* so that a failure has them filled anew */
     sieve->search->gates = has_gates ? sieve->gates.items : NULL;
     hs_search_frame(sieve->search, sieve->row.items, outlook);
     sieve->search->gates = NULL;
-    while (gate_count) sieve->gates.items[sieve->open_gates.items[--gate_count]] = -INFINITY;
+    while (sieve->open_gates.count)
+        sieve->gates.items[sieve->open_gates.items[--sieve->open_gates.count]] = -INFINITY;
     while (survivor_count) sieve->row.items[sieve->survivors.items[--survivor_count]] = -INFINITY;
     sieve->row.count = output_count;
     sieve->gates.count = node_count;
@@ -95,5 +103,6 @@ void hs_sieve_free(hs_sieve *sieve) {
     free(sieve->row.items);
     free(sieve->gates.items);
     free(sieve->survivors.items);
+    free(sieve->earlier.items);
     free(sieve->open_gates.items);
 }

@@ -16,7 +16,8 @@ typedef struct {
     int32_t sure_output; /* of the latest frame, or -1 */
     bool has_heard;      /* some frame's best was neither the blank nor the border */
     hs_floats row, gates;
-    hs_integers survivors, open_gates;
+    hs_integers survivors, earlier; /* outputs of this frame and of the one before */
+    hs_integers open_gates;
 } hs_sieve;
 
 /* An infinite beam lets all through. */

@@ -60,7 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive_number,
         help="skip CTC tokens this far below their frame's best; wider is slower",
     )
-    search.add_argument("--exact", action="store_true", help="no pruning, approximation or rejection; slowest")
+    search.add_argument(
+        "--exact", action="store_true", help="no pruning, approximation or rejection; slowest"
+    )
     search.add_argument(
         "--reject",
         metavar="THRESHOLD",

@@ -82,3 +82,15 @@ def test_a_file_of_hotwords_and_its_mistakes(tmp_path):
     with pytest.warns(hsearch.HsearchWarning, match="Мир"):
         own.set_hotwords(["Мир", "card"])
     assert own.decode_scores(np.array(peaky("c a r t/d"))).text == "card"
+
+
+def test_the_stack_decoder_does_not_stop_before_a_bonus():
+    own = decoder("dictation", exact=True, search="stack", hotwords=["b"])
+    assert own.decode_scores(peaky("a | _/b")).text == "a b"
+
+
+def test_a_script_with_no_border():
+    tokens = ["<pad>", *"你好世界我"]
+    own, logits = decoder("dictation", tokens), peaky("你 好 我/世 界 好", tokens)
+    assert own.decode_scores(logits).text == "你好我界好"
+    assert own.decode_scores(logits, hotwords=["世界"]).text == "你好 世界 好"

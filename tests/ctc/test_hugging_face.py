@@ -23,7 +23,10 @@ def test_a_grammar_runs_unchanged(wav2vec2):
 
 
 def test_long_audio_is_heard_in_windows_on_its_own_clock(wav2vec2):
-    samples, decoder = load_audio(CLIP, None, 16000), hsearch.Decoder("en-us", wav2vec2)
+    samples = load_audio(CLIP, None, 16000)
+    decoder = hsearch.Decoder(
+        hsearch.Grammar.parse("start = (turn | on | the | kitchen | light)+;"), wav2vec2
+    )
     period = np.pad(samples, (0, 5 * 16000 - len(samples)))
     once, often = decoder.decode(period), decoder.decode(np.tile(period, 6))
     assert often.text.split() == once.text.split() * 6

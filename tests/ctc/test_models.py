@@ -38,6 +38,7 @@ def test_token_files_as_toolkits_write_them(name, content, tmp_path):
         (["-", "|", "a"], {}, "which token is the blank.*--blank last"),
         (["<pad>", "<blk>", "a"], {}, "could be '<pad>' or '<blk>'"),
         (["<pad>", "|", " ", "a"], {}, r"word border\? It could be '\|' or ' '"),
+        (["<s>", "<pad>", "</s>", "|", "a"], {}, "could be '<s>' or '<pad>'"),
         (TOKENS, {"blank": "_"}, "'_' is not among"),
         (TOKENS, {"border": "<pad>"}, "both the blank and"),
         (["<pad>", "a", "a"], {}, "more than one column"),

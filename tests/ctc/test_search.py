@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from itertools import groupby
 from math import log
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_exact_search_ranks_the_texts_as_brute_force_does(kind, seed):
 def test_with_no_language_model_the_alternatives_are_the_best_spellings(kind, seed):
     tokens, read = TOKEN_SETS[kind]
     logits = np.random.default_rng(seed).normal(0, 2, (5, len(tokens))).astype(np.float32)
-    heard = {text: score for text, score in best_alignments(logits, tokens, read).items() if text}
+    heard = {text: score for text, score in best_alignments(logits, tokens, read).items() if text is not None}
     alternatives = decoder("dictation", tokens, exact=True, nbest=6).decode_scores(logits).alternatives
     assert [own.text for own in alternatives] == sorted(heard, key=heard.get, reverse=True)[:6]
 
@@ -253,3 +254,22 @@ def test_cache_and_block_size_change_nothing(tokens, ngram):
     ]
     assert results[0]["status"] == "match"
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("tokens", [LETTERS, [piece for piece in PIECES if piece != "<unk>"]])
+def test_with_no_language_model_it_is_greedy_decoding(tokens):
+    free, random = decoder("dictation", tokens), np.random.default_rng(0)
+    for _ in range(200):
+        repeated, other = random.integers(2, len(tokens), 2)
+        logits = (
+            random.normal(0, 2, (5, len(tokens))) + 7 * np.eye(len(tokens))[[repeated, 0, repeated, other, 0]]
+        )
+        said = "".join(tokens[column] for column, _ in groupby(logits.argmax(axis=1)) if column)
+        assert free.decode_scores(logits).text.split() == said.replace("▁", " ").replace("|", " ").split()
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_alternatives_stay_cheap_where_every_spelling_is_close(spread, ngram):
+    logits = np.random.default_rng(0).normal(0, spread, (25, len(LETTERS))) + np.eye(len(LETTERS))[3] / 100
+    result = decoder(ngram, max_active=20).decode_scores(logits, nbest=5, lattice=True)
+    assert len({own.text for own in result.alternatives}) == len(result.alternatives) > 1

@@ -94,7 +94,9 @@ class CtcModel(Model):
             ]
             return Syntax(_FreeLoop.of(tokens), levels=[Level("token")])
         words: list[Expression] = [Symbol(UNLISTED), ListCall(NEW_WORDS)]
-        start = _FreeLoop.of(words, is_repeated=self.tokens.border is not None)
+        start = _FreeLoop.of(
+            words, 1.0 if self.tokens.border else 0.5
+        )  # with no border, only hotwords part it
         return Syntax(start, Level("", settings={"penalty": 0.0}), lists={NEW_WORDS: None})
 
     def levels_for(self, syntax: Syntax, open_vocabulary: bool | None) -> list[Level]:
@@ -138,9 +140,10 @@ class CtcModel(Model):
 
 class _FreeLoop(Graph):
     @classmethod
-    def of(cls, options: list[Expression], is_repeated: bool = True) -> "_FreeLoop":
-        again = [(1, 0, Sequence([]), 1.0)] if is_repeated else []
-        return cls([*((0, 1, option, 1.0) for option in options), *again], {1: 1.0})
+    def of(cls, options: list[Expression], again: float = 1.0) -> "_FreeLoop":
+        return cls(
+            [*((0, 1, option, 1.0) for option in options), (1, 0, Sequence([]), again)], {0: 1.0, 1: 1.0}
+        )
 
 
 def _phone_level(tokens: Tokens) -> Level | None:

@@ -65,6 +65,8 @@ def with_blank(tokens: Sequence[str], blank: str | int | None) -> tuple[list[str
         blank = labels[blank]
     elif blank is None:
         found = [token for token in labels if token.lower() in ("", *_BLANKS)]
+        if labels[:2] == ["<s>", "<pad>"]:  # fairseq's order, and its blank is the first
+            found.insert(0, "<s>")
         if len(found) != 1:
             problem = f"It could be {_listed(found)}" if found else f"None is called {_listed(_BLANKS[:3])}"
             raise ModelError(
