@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,24 @@ class Lexicon:
     first_unit: NDArray[np.int32]
     spelling: NDArray[np.int32]
     log_probability: NDArray[np.float32]
+
+    def pronunciations(self, word: int) -> list[tuple[str, ...]]:
+        borders = self.first_unit[self.first_variant[word] : self.first_variant[word + 1] + 1].tolist()
+        return [
+            tuple(map(self.units.__getitem__, self.spelling[start:end].tolist()))
+            for start, end in itertools.pairwise(borders)
+        ]
+
+
+def lexicon_of(pronunciations: Mapping[str, Sequence[Sequence[str]]]) -> Lexicon:
+    """Each word needs a variant. Variants cost nothing."""
+    variants = [variant for own in pronunciations.values() for variant in own]
+    units, spelling = _intern(itertools.chain.from_iterable(variants))
+    first_variant, first_unit = (
+        _starts(np.fromiter(map(len, items), np.intp)) for items in (pronunciations.values(), variants)
+    )
+    free = np.zeros(len(variants), np.float32)
+    return Lexicon(list(pronunciations), units, first_variant, first_unit, spelling, free)
 
 
 def read_lexicon(path: str | os.PathLike[str]) -> Lexicon:

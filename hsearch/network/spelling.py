@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def with_spellings(stack: Stack, extra: Iterable[str]) -> Stack:
     above = stack.tiers_above(stack.text_level)
     written = [node.name for tier in above for node in tier.scope.expressions if isinstance(node, Symbol)]
     written += [symbol.name for symbol in named_in(layer)]
-    lexicons = [stack.speller(_lacking(stack, [*written, *extra]))]
+    lacking = _lacking(stack, [*written, *extra])
+    lexicons = [stack.speller(lacking)] if lacking else []
     if stack.speller.is_exact:
         ngrams = [ngram.tables for tier in above for ngram in tier.scope.ngrams.values()]
         lexicons[:0] = [stack.speller(_lacking(stack, ngram.words), strictly=True) for ngram in ngrams]
@@ -90,13 +92,15 @@ def with_words(network: Network, words: list[str], symbols: Array | None = None)
     settings = arrays["levels"] = arrays["levels"].view(LEVEL).copy()
     units = Subgraphs(network.vocabularies[level + 1], GraphTable())
     subgraphs = units.add_lexicon(lexicon, stack.layers[level].tiers[0].prefix, stack.border)
-    subgraphs += len(arrays[f"{level + 1}.first_variant"]) - 1
+    is_sayable = subgraphs >= 0  # a dictionary may have phones that its model lacks
+    sayable = list(compress(lexicon.words, is_sayable))
+    subgraphs = subgraphs[is_sayable] + len(arrays[f"{level + 1}.first_variant"]) - 1
     _append_subgraphs(arrays, f"{level + 1}.", units.arrays())
     settings["variant_count"][level + 1] += units.variant_count
 
-    extended = vocabulary.extended(lexicon.words)
+    extended = vocabulary.extended(sayable)
     decisions = _first_decisions(arrays, f"{level}.", int(settings["rules"][level]), len(extended.names))
-    decisions[extended.find_all(lexicon.words) + 1] = LEAF - subgraphs
+    decisions[extended.find_all(sayable) + 1] = LEAF - subgraphs
     _append_words(arrays, f"{level}.", extended.names[len(vocabulary.names) :], decisions)
     settings["rules"][level] = settings["question_count"][level]
     settings["question_count"][level] += 1

@@ -1,6 +1,7 @@
 """Spells words in a model's letters, whatever their case."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Callable
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from hsearch.grammar.lexicon import Lexicon
 from hsearch.network.records import starts_of
+from hsearch.text.english import SIGNS
+from hsearch.text.tokens import readings, without_accents
 
 _JOINERS = re.compile(r"[-‐‑–_/ ]+")
 
@@ -24,30 +27,45 @@ class LetterSpeller:
         self._cases: list[Callable[[str], str]] = [str.upper if has_upper else str.lower]
         if has_lower and has_upper:
             self._cases = [str, str.lower, _capitalized, str.upper]
+        # Letters tell no more of a model's language than this.
+        self._is_english = {own.lower() for own in self._units if own.isalpha()} == set(
+            string.ascii_lowercase
+        )
         self._gap = " " if border else ""
         self._codes = [ord(letter) for letter in self._units + [" "] * bool(border)]
         self._units += [border] if border else []
 
     def __call__(self, words: list[str], *, strictly: bool = False) -> Lexicon:
-        """Unless `strictly`, a hyphen that the model lacks parts words, and accents and dots may go."""
-        text = unicodedata.normalize("NFC", "\0".join(words))
+        """Unless `strictly`, a word comes in each of its readings too, and marks that the model lacks go."""
+        texts, owners = words, np.arange(len(words))
+        if not strictly:
+            written = list(map(self._ways_to_write, words))
+            texts = [text for own in written for text in own]
+            owners = np.repeat(owners, list(map(len, written)))
+        text = unicodedata.normalize("NFC", "\0".join(texts))
         if "’" not in self._letters:
             text = text.replace("’", "'")
-        forms = [case(text).split("\0")[: len(words)] for case in self._cases]
+        forms = [case(text).split("\0")[: len(texts)] for case in self._cases]
         if not strictly:
             forms = [[self._nearest(form) for form in row] for row in forms]
-        variants = (
-            forms[0] if len(forms) == 1 else [list(dict.fromkeys(own)) for own in zip(*forms, strict=True)]
+        if len(forms) == 1 and len(texts) == len(words):
+            return self._lexicon(words, owners, forms[0])
+        rows = zip(owners.tolist(), *forms, strict=True)
+        variants = dict.fromkeys((owner, form) for owner, *own in rows for form in own)
+        return self._lexicon(
+            words, np.array([owner for owner, _ in variants], int), [form for _, form in variants]
         )
-        counts = np.ones(len(words), int) if len(forms) == 1 else np.array(list(map(len, variants)), int)
-        spellings = forms[0] if len(forms) == 1 else [form for own in variants for form in own]
-        return self._lexicon(words, np.repeat(np.arange(len(words)), counts), spellings)
+
+    def _ways_to_write(self, word: str) -> list[str]:
+        said = [self._gap.join(reading) for reading in readings(word, self._is_english)]
+        loses_a_sign = not word.isalpha() and any(own in SIGNS and own not in self._letters for own in word)
+        return list(dict.fromkeys(said if said and loses_a_sign and self._is_english else [word, *said]))
 
     def _nearest(self, word: str) -> str:
         if self._letters.issuperset(word):
             return word
         word = _JOINERS.sub(lambda gap: gap[0] if gap[0] in self._letters else self._gap, word)
-        plain = (own if own in self._letters else unicodedata.normalize("NFKD", own) for own in word)
+        plain = (own if own in self._letters else _plain(own) for own in word)
         kept = (own for own in "".join(plain) if own in self._letters or own.isalnum() or own == " ")
         return " ".join("".join(kept).split())
 
@@ -71,3 +89,7 @@ class LetterSpeller:
 
 def _capitalized(text: str) -> str:
     return "\0".join(word[:1].upper() + word[1:] for word in text.split("\0"))
+
+
+def _plain(letter: str) -> str:
+    return without_accents(letter).upper() if letter.isupper() else without_accents(letter)

@@ -1,0 +1,1 @@
+"""Pronunciations for words that a dictionary lacks, learned from that dictionary."""
