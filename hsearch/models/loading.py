@@ -13,6 +13,7 @@ from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.levels import load_sphinx_model, read_contexts
 from hsearch.network.stack import Foundation, Stack, build_stack
+from hsearch.pronunciation.guesser import guesser_for
 
 ModelSource = Model | str | os.PathLike[str]
 GrammarSource = Grammar | str | os.PathLike[str]
@@ -55,7 +56,8 @@ def load_stack(grammar: GrammarSource, model: Model | None, open_vocabulary: boo
     if open_vocabulary and not (model.tokens and model.speller):
         raise ModelError("an open vocabulary needs a model whose tokens are letters or pieces of words")
     levels = model.levels_for(syntax, open_vocabulary)
-    return build_stack(syntax, Foundation(levels, model.labels, read_contexts, model.tokens, model.speller))
+    speller = model.speller or guesser_for(levels)
+    return build_stack(syntax, Foundation(levels, model.labels, read_contexts, model.tokens, speller))
 
 
 def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:

@@ -71,7 +71,7 @@ def test_an_ngram_file_is_a_grammar(hsearch):
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
-    [("start = zzxq;", [], "unknown word: 'zzxq'"), ("start = go;", ["--perplexity", "g.hsg"], "no n-gram")],
+    [("start = свет;", [], "unknown word: 'свет'"), ("start = go;", ["--perplexity", "g.hsg"], "no n-gram")],
 )
 def test_errors_exit_2(hsearch, text, options, message):
     Path("g.hsg").write_text(text)

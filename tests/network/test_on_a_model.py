@@ -71,12 +71,15 @@ def test_a_pronunciation_in_unknown_phones_leaves_the_models(decode):
     assert phones(result, "kitchen") == "K IH CH AH N"
 
 
-def test_a_word_with_only_unknown_phones_is_unknown(decode):
+def test_a_word_with_only_unknown_phones_is_guessed_or_else_unknown(decode):
+    with pytest.warns(hsearch.HsearchWarning, match="lacks qq"):
+        result = decode("start = turn on the kitchin light; level word { kitchin = K qq N; }")
+    assert phones(result, "kitchin").startswith("K IH CH")
     with (
         pytest.warns(hsearch.HsearchWarning),
-        pytest.raises(hsearch.GrammarError, match="unknown word: 'zorp'"),
+        pytest.raises(hsearch.GrammarError, match="unknown word: 'зорп'"),
     ):
-        decode("start = zorp; level word { zorp = Z qq P; }")
+        decode("start = зорп; level word { зорп = Z qq P; }")
 
 
 def test_a_lexicon_may_be_upper_case_and_mark_stress(decode, tmp_path):
@@ -114,8 +117,8 @@ def test_a_level_on_top_takes_the_language_weight(decode):
 
 def test_all_unknown_words_are_listed_at_the_first(decode):
     with pytest.raises(hsearch.GrammarError) as raised:
-        decode("start = turn on\n  the kitchenn | blorp;")
-    assert ":2:7: unknown words: 'kitchenn', 'blorp'" in str(raised.value)
+        decode("start = turn on\n  the kitchenд | 厨房;")
+    assert ":2:7: unknown words: 'kitchenд', '厨房'" in str(raised.value)
     assert "did you mean 'kitchen" in str(raised.value)
 
 
@@ -123,8 +126,8 @@ def test_a_list_with_unknown_words_leaves_the_old_one(model):
     decoder = hsearch.Decoder(
         hsearch.Grammar.parse("start = turn on the $rooms light; list rooms = kitchen;"), model
     )
-    with pytest.raises(hsearch.GrammarError, match="'xqzt', 'vvvq'"):
-        decoder.set_list("rooms", ["garage", "xqzt room", "vvvq"])
+    with pytest.raises(hsearch.GrammarError, match="'кухня', '厨房'"):
+        decoder.set_list("rooms", ["garage", "кухня room", "厨房"])
     assert decoder.decode(CLIP).text == "turn on the kitchen light"
 
 
