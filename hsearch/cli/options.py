@@ -14,7 +14,7 @@ def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = T
     parser.add_argument(
         "grammar",
         metavar="GRAMMAR",
-        help="a grammar or n-gram file; dictation; or en-us, the English trigram",
+        help="a .hsg, JSGF, SRGS, FSG or n-gram file; dictation; or en-us, the English trigram",
     )
     parser.add_argument(
         "--model",

@@ -5,9 +5,9 @@ import math
 from pathlib import Path
 
 from hsearch.errors import GrammarError, Place
-from hsearch.files import read_text
 from hsearch.grammar import statements, syntax
 from hsearch.grammar.checks import check_depth, check_meaning, repeated
+from hsearch.grammar.formats import Format, format_of, is_file, read_source
 from hsearch.grammar.limits import MAX_LEVELS, MAX_NESTING
 from hsearch.grammar.statements import Statement
 from hsearch.grammar.tokens import Source
@@ -22,8 +22,13 @@ def assemble_text(text: str, folder: Path) -> syntax.Syntax:
 
 
 def assemble_file(path: Path) -> syntax.Syntax:
+    """`FILE#a,b` starts from these rules of a JSGF or SRGS grammar."""
     assembly = _Assembly()
-    assembly.include(syntax.FileName(path), assembly.tree.outer)
+    name, _, rules = str(path).rpartition("#")
+    if is_file(name) and not is_file(path):
+        assembly.add_all(_parse(read_source(Path(name)), rules=rules.split(",")), assembly.tree.outer)
+    else:
+        assembly.include(syntax.FileName(path), assembly.tree.outer)
     return assembly.finish()
 
 
@@ -44,7 +49,7 @@ class _Assembly:
         return self.tree
 
     def include(self, file: syntax.FileName, level: syntax.Level) -> None:
-        text = read_text(file.path, lambda message: GrammarError(message, file.place))
+        source = read_source(file.path, file.place)
         identity = file.path.resolve()
         if identity in self._open_files:
             circle = [*self._open_files[self._open_files.index(identity) :], identity]
@@ -57,7 +62,7 @@ class _Assembly:
             return
         self._included.add((identity, level))
         if identity not in self._files:
-            self._files[identity] = _parse(Source(text, str(file.path), file.path.absolute().parent))
+            self._files[identity] = _parse(source, included=file.place is not None)
         self._open_files.append(identity)
         self.add_all(self._files[identity], level)
         self._open_files.pop()
@@ -142,7 +147,14 @@ class _Assembly:
         return ordered
 
 
-def _parse(source: Source) -> list[Statement]:
+def _parse(source: Source, included: bool = False, rules: list[str] | None = None) -> list[Statement]:
+    form = format_of(source)
+    if rules and form in (Format.HSG, Format.FSG):
+        raise GrammarError(f"only JSGF and SRGS have rules to choose with '#', and {source.name} is neither")
+    if form is not Format.HSG:
+        from hsearch.grammar.standards.linking import included_grammar, whole_grammar
+
+        return included_grammar(source, form) if included else whole_grammar(source, form, rules or [])
     from hsearch.grammar.parser import parse_statements  # lark is slow to import, and not every run needs it
 
     return parse_statements(source)

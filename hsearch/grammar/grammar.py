@@ -18,7 +18,7 @@ class Grammar:
 
     @classmethod
     def parse(cls, text: str, folder: str | os.PathLike[str] | None = None) -> Self:
-        """From `.hsg` text, whose file names are relative to `folder`, by default the working directory."""
+        """From text in any format. Its file names start from `folder`, or the working directory."""
         if not isinstance(text, str):
             raise TypeError(
                 f"a grammar's text is a str, not {type(text).__name__}; Grammar.load reads a file"
@@ -28,6 +28,6 @@ class Grammar:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """From a `.hsg` file, whose file names are relative to its own folder."""
+        """From a `.hsg`, JSGF, SRGS or FSG file, whose file names are relative to its own folder."""
         with collection_paused():
             return cls(assemble_file(Path(path)))

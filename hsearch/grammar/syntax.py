@@ -12,6 +12,12 @@ Value = str | int | float | bool
 GARBAGE = "<garbage>"
 """The word that matches any speech, and the helper that stands for it. Results show it as a filler."""
 
+TAG_SLOT = "<tag>"
+"""Starts the name of a slot that carries a JSGF or SRGS tag. For a literal tag, its rule's name follows."""
+
+WORD_SLOT = "<word>"
+"""The slot that carries a word past script tags, to the slot around them."""
+
 
 @dataclass(eq=False, slots=True)
 class Symbol:

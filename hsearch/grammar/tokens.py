@@ -76,6 +76,9 @@ class Source:
         line = bisect.bisect(self._line_starts, offset)
         return Place(self.name, line, offset - self._line_starts[line - 1] + 1, self.text)
 
+    def offset(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column - 1
+
 
 @dataclass(eq=False, slots=True)
 class Token:

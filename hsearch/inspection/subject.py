@@ -2,32 +2,44 @@
 
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from hsearch.errors import GrammarError
+from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.lists import Entries, Entry, as_entries, read_list
 from hsearch.grammar.syntax import Choice, NGram, Value
 from hsearch.inspection.expansions import LevelExpansions, add_string
 from hsearch.inspection.ngram import NGramWalker
+from hsearch.lm import is_ngram_file
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.network.automaton import SELF, Automaton, Call, Label, Part
 from hsearch.network.bulk import ContextTable
+from hsearch.network.garbage import with_garbage
 from hsearch.network.lists import split_list
+from hsearch.network.spelling import with_spellings
 from hsearch.network.stack import HIDDEN
+from hsearch.network.vocabulary import build_vocabularies
 from hsearch.search.searcher import Searcher
+from hsearch.search.sentences import down_to_text
 
 ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 
-def choose_model(grammar: GrammarSource, model: ModelSource | None) -> ModelSource | None:
-    """The one given, or else en-us; but none for a grammar that spells out all its levels."""
+def choose_model(
+    grammar: GrammarSource, model: ModelSource | None, any_words: bool = False
+) -> ModelSource | None:
+    """The one given, or else en-us; but none for a grammar that spells out all its levels.
+
+    Standard grammars come in all languages. One that en-us cannot say gets none, unless `any_words` will do.
+    """
     if model is not None:
         return model
     if not isinstance(grammar, Grammar) and Path(grammar).suffix != ".hsg":
-        return "en-us"
+        is_grammar = grammar not in ("dictation", "en-us") and not is_ngram_file(Path(grammar))
+        return _english_if_it_can_say(grammar) if is_grammar and not any_words else "en-us"
     levels = (grammar if isinstance(grammar, Grammar) else Grammar.load(grammar)).syntax.levels
     has_rules = [bool(level.rules or level.lexicons or level.contexts) for level in levels]
     if len(levels) < 2 or has_rules[-1] or not all(has_rules[:-1]) or levels[-1].name == "word":
@@ -42,11 +54,30 @@ def choose_model(grammar: GrammarSource, model: ModelSource | None) -> ModelSour
     return None
 
 
+def _english_if_it_can_say(grammar: GrammarSource) -> ModelSource | None:
+    stack = load_stack(grammar, load_model("en-us"))
+    try:
+        build_vocabularies(with_spellings(with_garbage(stack), ()), {})
+    except GrammarError as error:
+        reason = str(error).partition("\n")[0]
+        message = f"en-us cannot decode this grammar, so it is shown without a model: {reason:.300}"
+        warnings.warn(message, HsearchWarning, stacklevel=2)
+        return None
+    return "en-us"
+
+
 class Subject:
+    """With `any_words`, the levels below the words are left out."""
+
     def __init__(
-        self, grammar: GrammarSource, model: ModelSource | None, lists: Mapping[str, ListSource]
+        self,
+        grammar: GrammarSource,
+        model: ModelSource | None,
+        lists: Mapping[str, ListSource],
+        any_words: bool = False,
     ) -> None:
-        searcher = Searcher(load_stack(grammar, None if model is None else load_model(model)), {}, 1)
+        stack = load_stack(grammar, None if model is None else load_model(model))
+        searcher = Searcher(down_to_text(stack) if any_words else stack, {}, 1)
         self.filled = {
             name: read_list(source) if isinstance(source, os.PathLike) else as_entries(source)
             for name, source in lists.items()

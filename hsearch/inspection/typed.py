@@ -17,9 +17,12 @@ def check_sentence(
     *,
     lists: Mapping[str, ListSource] | None = None,
 ) -> tuple[Result, list[str]]:
-    """The result that decoding would give, and, if there is no match, the words that occur nowhere."""
-    model = choose_model(grammar, model)
-    subject = Subject(grammar, model, lists or {})
+    """The result that decoding would give, and, if there is no match, the words that occur nowhere.
+
+    Only a model that is named has to be able to say the words.
+    """
+    is_named, model = model is not None, choose_model(grammar, model, any_words=True)
+    subject = Subject(grammar, model, lists or {}, any_words=model is not None and not is_named)
     parser = SentenceParser(grammar, model)
     subject.fill_lists_of(parser)
     result = parser.parse(sentence)

@@ -23,7 +23,7 @@ class SentenceParser(Searcher):
 
     def __init__(self, grammar: GrammarSource, model: ModelSource | None = "en-us") -> None:
         stack = load_stack(grammar, None if model is None else load_model(model))
-        super().__init__(_down_to_text(stack), {"exact": True}, 1)
+        super().__init__(down_to_text(stack), {"exact": True}, 1)
 
     def parse(self, sentence: str) -> Result:
         """The result that decoding the sentence would give, without times or the levels below the words."""
@@ -50,7 +50,7 @@ class SentenceParser(Searcher):
         return columns
 
 
-def _down_to_text(stack: Stack) -> Stack:
+def down_to_text(stack: Stack) -> Stack:
     """The rules of the text level keep their contexts and values, but each spells only its own head."""
     text = stack.layers[stack.text_level]
     tiers = [

@@ -1,0 +1,1 @@
+"""JSGF, SRGS and Sphinx FSG, to the statements that a `.hsg` file would have."""
