@@ -1,8 +1,10 @@
 """Filling a list with names of two and three dictionary words."""
 
 import random
+import statistics
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import pocketsphinx
@@ -12,7 +14,7 @@ from benchmarks import markdown
 from benchmarks.options import Options
 from benchmarks.process import HOME_GRAMMAR, decode_clip
 
-SIZES = [100_000, 1_000_000]
+SIZES = [10_000, 100_000, 1_000_000]
 
 
 def run(options: Options) -> str:
@@ -28,9 +30,10 @@ def run(options: Options) -> str:
 
 def _measure(names: list[str]) -> list[str]:
     decoder = hsearch.Decoder(HOME_GRAMMAR)
-    start = time.process_time()
-    decoder.set_list("contacts", names)
-    seconds = time.process_time() - start
+    rounds = 9 if len(names) < 100_000 else 1
+    times = timeit.repeat(
+        lambda: decoder.set_list("contacts", names), "gc.enable()", time.process_time, rounds, 1
+    )
     text = f"start = call $contacts; list contacts = {' | '.join(names)};"
     start = time.process_time()
     hsearch.Decoder(hsearch.Grammar.parse(text), decoder.model)
@@ -41,7 +44,7 @@ def _measure(names: list[str]) -> list[str]:
         cost = decode_clip("--list", f"contacts={file}", runs=1)
     return [
         f"{len(names):,}",
-        f"{seconds:.2f} s",
+        f"{1000 * statistics.median(times):,.0f} ms",
         f"{declared_seconds:.2f} s",
         f"{cost.seconds:.2f} s",
         f"{cost.megabytes:.0f} MB",

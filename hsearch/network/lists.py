@@ -53,7 +53,7 @@ def split_list(entries: Entries) -> SplitList:
     tokens = f" {_BORDER} ".join([*entries.texts, ""]).split()
     labels = np.fromiter(map(label_of.__getitem__, tokens), np.int64, len(tokens))
     words = list(label_of)[1:]
-    values = "".join(value for value in entries.values if isinstance(value, str))
+    values = "".join(value for value in filter(None, entries.values) if isinstance(value, str))
     if np.count_nonzero(labels < 0) != len(entries.texts) or _BORDER in "".join(words) + values:
         raise GrammarError("an entry of the list holds a NUL character", fix="save the list as UTF-8")
     return SplitList(entries, words, labels)
@@ -66,8 +66,10 @@ def list_blob(split: SplitList, symbols: Array) -> Blob:
     possible = np.flatnonzero(weights > 0)
     weights = weights[possible]
     ends = np.flatnonzero(split.labels < 0)
-    values = [split.entries.values[entry] for entry in possible.tolist()]
-    has_values = any(value is not None for value in values)
+    values = split.entries.values
+    if len(possible) < len(values):
+        values = [values[entry] for entry in possible.tolist()]
+    has_values = values.count(None) < len(values)
 
     root = int(has_values)  # after a node that opens the bracket for the value
     first_labels = np.concatenate([[0], ends + 1])[possible]

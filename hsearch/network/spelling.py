@@ -1,5 +1,6 @@
 """Has the model spell the words that no rule covers, when compiling and afterwards."""
 
+import bisect
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
@@ -16,6 +17,8 @@ from hsearch.network.records import LEAF, LEVEL, QUESTION, VARIANT, Ask, records
 from hsearch.network.stack import Stack, Tier
 from hsearch.network.subgraphs import Subgraphs
 from hsearch.network.vocabulary import named_in
+
+_WORDS_READ_FOR_A_SEARCH = 30  # reading this many costs as much as one bisection
 
 
 def with_spellings(stack: Stack, extra: Iterable[str]) -> Stack:
@@ -44,12 +47,23 @@ def _with_lexicons(stack: Stack, lexicons: list[Lexicon]) -> Stack:
 
 def _lacking(stack: Stack, words: list[str]) -> list[str]:
     known = [words for tier in stack.layers[stack.text_level].tiers for words in _sayable(stack, tier)]
-    lacking = set(words).difference(*known)
+    lacking = set(words)
+    for listed in sorted(known, key=len):
+        if len(lacking) * _WORDS_READ_FOR_A_SEARCH < len(listed):
+            lacking = {word for word in lacking if not _is_found_by_bisection(fold(word), listed)}
+        if lacking:
+            lacking.difference_update(listed)
     text = " ".join(lacking) + " ".join(map(" ".join, known if lacking else []))
     if fold(text) != text:
         keys = set(map(fold, lacking)).difference(*(map(fold, words) for words in known))
         lacking = {word for word in lacking if fold(word) in keys}
     return [word for word in dict.fromkeys(words) if word in lacking]
+
+
+def _is_found_by_bisection(word: str, listed: list[str]) -> bool:
+    """Dictionaries are more or less sorted, so this mostly saves reading one through."""
+    place = bisect.bisect_left(listed, word)
+    return listed[place : place + 1] == [word]
 
 
 def _sayable(stack: Stack, tier: Tier) -> list[list[str]]:

@@ -13,10 +13,13 @@ from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning, suggest
 from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.grammar.words import fold
+from hsearch.network.hashes import HashIndex
 from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
 from hsearch.network.trees import leaves
 
 _MOST_LISTED = 200
+_BLOCK = 256
+_WORTH_AN_INDEX = 2000  # names sought at once
 
 
 class Vocabulary:
@@ -32,7 +35,9 @@ class Vocabulary:
         self.has_rule: Array = np.zeros(1, bool)  # once the rules are compiled; a last False serves for -1
         self._ids: dict[str, int] = {}
         self._folded: dict[str, int] = {}
+        self._unfolded: set[str] = set()  # the names that folding changes
         self._folded_count = 0
+        self._index: HashIndex | None = None  # it may lack the latest names
 
     def find(self, name: str) -> int:
         """The symbol's id, or -1. Words meet exactly, or else whatever their case and composition."""
@@ -47,20 +52,41 @@ class Vocabulary:
         return self._folded.get(key, -1)
 
     def _fold_new_names(self) -> None:
-        """Most dictionaries are folded already, which one look at all their text shows."""
-        new = self.names[self._folded_count :]
-        if fold(text := " ".join(new)) != text:
-            for symbol, name in enumerate(new, self._folded_count):
-                self._folded.setdefault(fold(name), symbol)
+        """Most dictionaries are folded already, which one look at a whole block of their text shows."""
+        for first in range(self._folded_count, len(self.names), _BLOCK):
+            block = self.names[first : first + _BLOCK]
+            if fold(text := " ".join(block)) != text:
+                for symbol, name in enumerate(block, first):
+                    if (key := fold(name)) != name:
+                        self._folded.setdefault(key, symbol)
+                        self._unfolded.add(name)
         self._folded_count = len(self.names)
 
     def find_all(self, names: list[str]) -> Array:
         if names == self.names[: len(names)]:
             return np.arange(len(names), dtype=np.int32)
-        symbols = np.fromiter(map(self._ids.get, names, repeat(-1)), np.int32, len(names))
+        keys = self._keys(names)
+        if _WORTH_AN_INDEX <= len(keys) <= len(self.names) / 2:
+            if not self._index or self._index.size < 0.9 * len(self.names):
+                self._index = HashIndex(self.names)
+            symbols = self._index.find_all(keys)
+        else:
+            symbols = np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int32, len(keys))
         for index in np.flatnonzero(symbols < 0).tolist():
             symbols[index] = self.find(names[index])
         return symbols
+
+    def _keys(self, names: list[str]) -> list[str]:
+        """What each name is most likely listed as. Lists are full of capitals, and are folded in one go."""
+        if self.level != "word" or (folded := fold(text := "\0".join(names))) == text:
+            return names
+        self._fold_new_names()
+        keys = folded.split("\0")
+        if len(keys) != len(names):
+            return names
+        if self._unfolded.isdisjoint(names):
+            return keys
+        return [name if name in self._unfolded else key for name, key in zip(names, keys, strict=True)]
 
     def unit_name(self, unit: str) -> str:
         """A lexicon's unit as this level has it: CMUdict marks stress with a digit; few models do."""
@@ -89,6 +115,7 @@ class Vocabulary:
         """A copy with rules for these symbols too."""
         twin = copy.copy(self)
         twin.names, twin._ids, twin._folded = self.names.copy(), self._ids.copy(), self._folded.copy()
+        twin._unfolded = self._unfolded.copy()
         twin.define(names)
         twin.has_rule = np.append(self.has_rule, np.zeros(len(twin.names) - len(self.names), bool))
         twin.has_rule[twin.find_all(names)] = True
