@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from hsearch import grammar
 from hsearch.errors import Place
-from hsearch.grammar.syntax import ClassName, Rule
+from hsearch.grammar.syntax import ClassName, Expression, Rule, walk
 from hsearch.inspection.gaps import find_gaps
 from hsearch.inspection.notation import heading
 from hsearch.inspection.subject import Subject
@@ -13,6 +15,8 @@ from hsearch.network.contexts import AnyRule, rank
 from hsearch.network.decisions import Test
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Tier
+
+_LIBRARY = Path(grammar.__file__).with_name("library")
 
 
 def find_faults(subject: Subject) -> Iterator[str]:
@@ -69,8 +73,13 @@ def _unreached_definitions(live: dict[Tier, list[Rule]]) -> Iterator[str]:
         scope = Scope((rule.body for rule in rules), tier.scope.definitions)
         reached |= {(name, scope.definitions[name]) for group in scope.groups for name in group}
     for name, body in dict.fromkeys(item for tier in live for item in tier.scope.definitions.items()):
-        if (name, body) not in reached:
+        if (name, body) not in reached and not (body and _is_from_library(body)):
             yield f"the {'list' if name[0] == '$' else 'helper'} {name} is unreachable: nothing uses it"
+
+
+def _is_from_library(body: Expression) -> bool:
+    place = next(filter(None, (getattr(node, "place", None) for node in walk(body))), None)
+    return place is not None and Path(place.path).parent == _LIBRARY
 
 
 def _unused_classes(tiers: list[Tier]) -> Iterator[str]:
