@@ -14,6 +14,8 @@ from hsearch.errors import HsearchError
 if TYPE_CHECKING:
     from hsearch.inspection.report import LevelSizes, Report
 
+_MOST_SHOWN = 3  # pronunciations of a word
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_grammar_arguments(parser, needs_model=False)
@@ -51,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
         console.emit_json(report.to_dict())
     else:
         samples = ["", *report.samples] if report.samples else []
-        console.emit("\n".join([*_level_table(report.levels), "", *_summary(report), *samples]))
+        console.emit(
+            "\n".join([*_level_table(report.levels), "", *_summary(report), *_guesses(report), *samples])
+        )
     return Exit.OK
 
 
@@ -113,6 +117,13 @@ def _summary(report: "Report") -> Iterator[str]:
     if report.perplexity is not None:
         method = "" if report.perplexity_exact else " (estimated from samples)"
         yield f"perplexity: {report.perplexity:.2f} per word{method}"
+
+
+def _guesses(report: "Report") -> Iterator[str]:
+    for guess in report.guesses:
+        hint = f"  (did you mean '{guess.near}'?)" if guess.near else ""
+        shown, rest = guess.pronunciations[:_MOST_SHOWN], guess.pronunciations[_MOST_SHOWN:]
+        yield f"guessed: {guess.word} = {', '.join(shown)}{f' and {len(rest)} more' if rest else ''}{hint}"
 
 
 def _count(number: float) -> str:

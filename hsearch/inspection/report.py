@@ -10,6 +10,7 @@ from typing import Any
 from hsearch.errors import GrammarError, InputError
 from hsearch.files import read_text
 from hsearch.inspection.faults import find_faults
+from hsearch.inspection.guesses import Guess, find_guesses
 from hsearch.inspection.language import count_paths, measure_language
 from hsearch.inspection.sampling import Sampler
 from hsearch.inspection.subject import ListSource, Subject, choose_model
@@ -59,6 +60,7 @@ class Report:
     sentences_exact: bool
     perplexity: float | None
     perplexity_exact: bool
+    guesses: list[Guess]
     samples: list[str]
     warnings: list[str]
 
@@ -97,6 +99,7 @@ def check_grammar(
         ngrams=ngrams,
         table_bytes=subject.table_bytes(),
         **asdict(language),
+        guesses=find_guesses(subject),
         samples=drawn[:samples],
         warnings=warnings,
     )

@@ -50,8 +50,8 @@ def align(letters: Strings, phones: Strings, phone_count: int) -> Array:
     for _ in range(_ROUNDS):
         shares = [share.ravel() for steps in batches for share in _posteriors(steps, probabilities)]
         counts = np.bincount(every_step, np.concatenate(shares), weights.size).reshape(weights.shape)
-        counts = counts + _FLOOR * weights
-        probabilities = (counts / counts.sum(axis=(1, 2), keepdims=True)).ravel()
+        smoothed = counts + _FLOOR * weights
+        probabilities = (smoothed / smoothed.sum(axis=(1, 2), keepdims=True)).ravel()
 
     graphones = np.full(len(letters.items), -1)
     # Whole numbers add up exactly, so that the tie between the two letters of "ll" always falls one way.

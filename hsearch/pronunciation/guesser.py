@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from hsearch.blob import Blob
 from hsearch.files import cached
 from hsearch.grammar.lexicon import Lexicon, lexicon_of
-from hsearch.grammar.syntax import Level
+from hsearch.grammar.syntax import Level, Symbol, walk
 from hsearch.grammar.words import fold
 from hsearch.network.bulk import load_lexicon
 
@@ -26,23 +26,30 @@ _MARKUP = re.compile(r"<.*>|.*[\0-\x08].*")  # such as <unk>, which is no way to
 
 def guesser_for(levels: list[Level]) -> "Guesser | None":
     """If these levels of a model have a dictionary of words."""
-    paths = [file.path for level in levels if level.name == "word" for file in level.lexicons]
-    return Guesser(paths[0]) if paths else None
+    words = next((level for level in levels if level.name == "word" and level.lexicons), None)
+    return Guesser(words.lexicons[0].path, _pause(words)) if words else None
+
+
+def _pause(words: Level) -> "Phones":
+    """The phones of the likeliest filler."""
+    name = max(words.fillers, key=lambda own: words.fillers[own].probability, default="")
+    bodies = (rule.body for rule in words.rules if rule.head == name)
+    return tuple(node.name for body in bodies for node in walk(body) if isinstance(node, Symbol))
 
 
 class Guesser:
-    """It reads and learns nothing until a word needs it."""
+    """It reads and learns nothing until a word needs it. Mere punctuation is said as the `pause`."""
 
     is_exact = False
 
-    def __init__(self, dictionary: Path) -> None:
-        self._path = dictionary
+    def __init__(self, dictionary: Path, pause: "Phones" = ()) -> None:
+        self._path, self._pause = dictionary, pause
 
     def __call__(self, words: list[str], *, strictly: bool = False) -> Lexicon:
         from hsearch.text import readings
 
         said = {
-            token: [self._as_listed(reading) for reading in readings(token, self._is_english) if reading]
+            token: [self._as_listed(reading) for reading in readings(token, self._is_english)]
             for token in words
             if not _MARKUP.fullmatch(token)
         }
@@ -51,7 +58,8 @@ class Guesser:
             token: list(dict.fromkeys(variant for reading in own for variant in _joined(reading, phones)))
             for token, own in said.items()
         }
-        return lexicon_of({token: own for token, own in variants.items() if own})
+        variants |= {token: [self._pause] for token, own in said.items() if own == [[]]}
+        return lexicon_of({token: own for token, own in variants.items() if any(own)})
 
     def _as_listed(self, reading: tuple[str, ...]) -> list[str]:
         """A dictionary may have a letter's name as `a.`, apart from the word `a`."""

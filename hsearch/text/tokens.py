@@ -13,7 +13,9 @@ _MOST_READINGS = 16
 _LONGEST_TOKEN = 200
 _LONGEST_INITIALISM = 5
 _VOWELS = frozenset("aeiouyAEIOUY")
-_APOSTROPHES = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "⁄": "/", "™": None})
+_PLAIN_MARKS = str.maketrans(
+    {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "⁄": "/", "™": None, "\ufe0f": None}
+)
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i", "ß": "ss"}
 )
@@ -30,10 +32,10 @@ def readings(token: str, english: bool = True) -> list[Reading]:
         return []
     if token.isalpha() and token[1:].islower() and token.isascii():
         return [tuple(said.split()) for said in _word(token, english)]
-    text = re.sub(r"(?<=[0-9])(?=[¼-¾⅐-⅞])", "&", token).translate(_APOSTROPHES)
-    text = unicodedata.normalize("NFKC", text).translate(_APOSTROPHES)
+    text = re.sub(r"(?<=[0-9])(?=[¼-¾⅐-⅞])", "&", token).translate(_PLAIN_MARKS)
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS)
     # To `re`, a mark such as an Indic vowel sign is no part of a word.
-    shape = "".join("a" if unicodedata.category(own)[0] == "M" else own for own in text)
+    shape = "".join("a" if unicodedata.category(own) in ("Mn", "Mc") else own for own in text)
     pieces = [
         (str(match.lastgroup), text[match.start() : match.end()])
         for match in _pattern(english).finditer(shape)

@@ -58,11 +58,13 @@ class LetterSpeller:
 
     def _ways_to_write(self, word: str) -> list[str]:
         said = [self._gap.join(reading) for reading in readings(word, self._is_english)]
+        if said == [""] and not self._letters.issuperset(word):
+            return [self._gap]  # mere punctuation is a pause
         loses_a_sign = not word.isalpha() and any(own in SIGNS and own not in self._letters for own in word)
         return list(dict.fromkeys(said if said and loses_a_sign and self._is_english else [word, *said]))
 
     def _nearest(self, word: str) -> str:
-        if self._letters.issuperset(word):
+        if self._letters.issuperset(word) or word == self._gap:
             return word
         word = _JOINERS.sub(lambda gap: gap[0] if gap[0] in self._letters else self._gap, word)
         plain = (own if own in self._letters else _plain(own) for own in word)
