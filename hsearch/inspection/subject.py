@@ -13,8 +13,7 @@ from hsearch.grammar.lists import Entries, Entry, as_entries, read_list
 from hsearch.grammar.syntax import Choice, NGram, Value
 from hsearch.inspection.expansions import LevelExpansions, add_string
 from hsearch.inspection.ngram import NGramWalker
-from hsearch.lm import is_ngram_file
-from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
+from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack, names_grammar_file
 from hsearch.network.automaton import SELF, Automaton, Call, Label, Part
 from hsearch.network.bulk import ContextTable
 from hsearch.network.garbage import with_garbage
@@ -28,18 +27,16 @@ from hsearch.search.sentences import down_to_text
 ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 
-def choose_model(
-    grammar: GrammarSource, model: ModelSource | None, any_words: bool = False
-) -> ModelSource | None:
+def choose_model(grammar: GrammarSource, model: ModelSource | None) -> ModelSource | None:
     """The one given, or else en-us; but none for a grammar that spells out all its levels.
 
-    Standard grammars come in all languages. One that en-us cannot say gets none, unless `any_words` will do.
+    Standard grammars come in all languages. One that en-us cannot say gets none either.
     """
     if model is not None:
         return model
     if not isinstance(grammar, Grammar) and Path(grammar).suffix != ".hsg":
-        is_grammar = grammar not in ("dictation", "en-us") and not is_ngram_file(Path(grammar))
-        return _english_if_it_can_say(grammar) if is_grammar and not any_words else "en-us"
+        can_be_read_twice = names_grammar_file(grammar) and not Path(grammar).is_fifo()
+        return _english_if_it_can_say(grammar) if can_be_read_twice else "en-us"
     levels = (grammar if isinstance(grammar, Grammar) else Grammar.load(grammar)).syntax.levels
     has_rules = [bool(level.rules or level.lexicons or level.contexts) for level in levels]
     if len(levels) < 2 or has_rules[-1] or not all(has_rules[:-1]) or levels[-1].name == "word":

@@ -3,9 +3,10 @@
 import string
 from collections.abc import Mapping
 
+from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.words import fold
 from hsearch.inspection.subject import ListSource, Subject, choose_model
-from hsearch.models.loading import GrammarSource, ModelSource
+from hsearch.models.loading import GrammarSource, ModelSource, names_grammar_file
 from hsearch.search.result import Result
 from hsearch.search.sentences import SentenceParser
 
@@ -21,7 +22,9 @@ def check_sentence(
 
     Only a model that is named has to be able to say the words.
     """
-    is_named, model = model is not None, choose_model(grammar, model, any_words=True)
+    if not isinstance(grammar, Grammar) and names_grammar_file(grammar):
+        grammar = Grammar.load(grammar)
+    is_named, model = model is not None, choose_model(grammar, model)
     subject = Subject(grammar, model, lists or {}, any_words=model is not None and not is_named)
     parser = SentenceParser(grammar, model)
     subject.fill_lists_of(parser)

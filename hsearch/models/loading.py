@@ -69,10 +69,13 @@ def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:
         return model.dictation()
     if grammar == "en-us":
         return Syntax(NGram(en_us_folder() / "en-us.lm.bin", from_model=True))
-    path = Path(grammar)
-    if path.suffix != ".hsg":
-        from hsearch.lm import is_ngram_file
+    return Grammar.load(grammar).syntax if names_grammar_file(grammar) else Syntax(NGram(Path(grammar)))
 
-        if is_ngram_file(path):
-            return Syntax(NGram(path))
-    return Grammar.load(path).syntax
+
+def names_grammar_file(grammar: str | os.PathLike[str]) -> bool:
+    """As against an n-gram."""
+    if Path(grammar).suffix == ".hsg":
+        return True
+    from hsearch.lm import is_ngram_file
+
+    return grammar not in ("dictation", "en-us") and not is_ngram_file(Path(grammar))

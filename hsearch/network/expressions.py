@@ -176,6 +176,10 @@ class Translator:
         nodes = {number: self._automaton.add_node() for number in sorted(numbers)}
         self._automaton.add_arc(source, nodes[0], None, weight)
         for start, end, label, probability in graph.arcs:
-            self._maybe(label, nodes[start], nodes[end], 0.0, probability)
+            if isinstance(label, syntax.HelperCall) and probability > 0:  # a round of a repeat
+                call, most_copied = self._called[name_of(label)], _MOST_ARCS_REPEATED / len(graph.arcs)
+                self._call(call, nodes[start], nodes[end], math.log(probability), most_copied)
+            else:
+                self._maybe(label, nodes[start], nodes[end], 0.0, probability)
         for number, probability in graph.finals.items():
             self._maybe(None, nodes[number], target, 0.0, probability)

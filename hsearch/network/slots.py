@@ -109,7 +109,7 @@ class _Reader:
                 declared = self._called.get(name_of(node), _NOTHING)
                 return replace(declared, lists=declared.lists | {node.name})
             case syntax.Valued():
-                return _Content(self.read(node.body).slots, 1, type(node.value) in (str, bool))
+                return _Content(self._read_untagged(node).slots, 1, type(node.value) in (str, bool))
             case syntax.Combined():
                 return self._read_combined(node)
             case syntax.Slot():
@@ -142,8 +142,16 @@ class _Reader:
                     )
         return _either(reached.get(node, _NOTHING) for node in graph.finals)
 
-    def _read_combined(self, node: syntax.Combined) -> _Content:
+    def _read_untagged(self, node: syntax.Valued | syntax.Combined) -> _Content:
+        """Tags travel as slots, and a slot with slots inside has no value."""
         inside = self.read(node.body)
+        if any(slot.name.startswith((syntax.TAG_SLOT, syntax.WORD_SLOT)) for slot in inside.slots):
+            fix = "put the rule in a slot by itself, which then takes its tags"
+            raise GrammarError("a value cannot be made of a JSGF or SRGS rule with tags", node.place, fix)
+        return inside
+
+    def _read_combined(self, node: syntax.Combined) -> _Content:
+        inside = self._read_untagged(node)
         if node.operation != "join":
             self._facts.numeric_lists |= inside.lists
             if inside.has_text:

@@ -104,7 +104,7 @@ def test_imports_follow_packages_and_may_go_in_a_circle():
     )
     path = write(
         "com/a/main.gram",
-        "#JSGF V1.0;\ngrammar com.a.main; import <com.b.polite.*>; public <a> = <p> <q> <polite.p>; <q> = go;",
+        "#JSGF V1.0;\ngrammar com.a.main; import <com.b.polite.*>; public <a> = <p> <q> <polite.p>; <q>=go;",
     )
     assert parse(Grammar.load(path), "please go please").intent == "a"
     assert parse(Grammar.load(path), "x please go please go please").intent == "a"
@@ -145,6 +145,14 @@ def test_includes():
     assert (result.slots, result.tags) == ({"s": "L", "to": "new york"}, ["L", "out = 1"])
     assert parse(grammar, "go plain new york").slots == {"s": "plain", "to": "new york"}
     assert parse('include "size.gram";', "small").slots == {"own": "S"}
+    with pytest.raises(GrammarError, match="rule with tags"):
+        parse('include "size.gram"; start = s:join(<size>+);', "small")
+
+
+def test_a_long_repeat_with_a_probability_is_not_copied_out():
+    parser = SentenceParser(Grammar.parse(ABNF + "$a = ((x | y)<1-50>)<1-2000 /.5/>;"), None)
+    assert parser.parse("x y x").status == "match"
+    assert parser.network.blob.nbytes < 1e6
 
 
 def test_an_unknown_name_of_the_library():
