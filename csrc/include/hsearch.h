@@ -177,7 +177,8 @@ typedef struct {
     int32_t parent;                 /* an index into the nodes; -1 at the top */
     int32_t start_frame, end_frame; /* the end is exclusive */
     bool filler;
-    double score; /* of its frames, of the choices within it, and its own penalty and context weight */
+    float confidence; /* of a word, from 0 to 1; -1 for fillers and at other levels */
+    double score;     /* of its frames, of the choices within it, and its own penalty and context weight */
 } hs_node;
 
 typedef enum { HS_SLOT_TEXT, HS_SLOT_INTEGER, HS_SLOT_REAL, HS_SLOT_BOOLEAN, HS_SLOT_OBJECT } hs_slot_type;
@@ -187,8 +188,9 @@ typedef struct {
     const char *text; /* the value as text, whatever its type; empty for an object */
     double number;    /* of an integer, a real or a boolean */
     hs_slot_type type;
-    int32_t parent; /* the object that holds it, which comes later among the slots; -1 at the top */
-    bool repeats;   /* it is one item of a list of that name */
+    int32_t parent;   /* the object that holds it, which comes later among the slots; -1 at the top */
+    bool repeats;     /* it is one item of a list of that name */
+    float confidence; /* the lowest among its words */
 } hs_slot;
 
 typedef enum { HS_MATCH, HS_NO_MATCH, HS_NO_INPUT } hs_outcome;
@@ -196,6 +198,7 @@ typedef enum { HS_MATCH, HS_NO_MATCH, HS_NO_INPUT } hs_outcome;
 /* Owned by the decoder, and valid until the next call on it. Text is UTF-8. */
 typedef struct {
     hs_outcome outcome;
+    float confidence; /* from 0 to 1. A rejected match keeps this and nothing else. */
     double score;
     double acoustic_score; /* the part of it from below the text's level */
     double language_score; /* the ln p, not scaled, of the choices down to that level, fillers aside */
@@ -219,6 +222,28 @@ hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const 
 hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
                           int32_t frame_count, hs_error *error);
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error);
+
+/* What confidences are made from, for those who calibrate a model. docs/confidence.md explains each. */
+typedef enum {
+    HS_CUE_BIAS,
+    HS_CUE_MISMATCH,
+    HS_CUE_SHORTFALL,
+    HS_CUE_HASTE,
+    HS_CUE_BREVITY,
+    HS_CUE_BRIEF_MISMATCH,
+    HS_CUE_QUIET,
+    HS_CUE_UNEXPLAINED,
+    HS_CUE_SURPRISE,
+    HS_CUE_SURPRISE_AROUND,
+    HS_CUE_DOUBT,
+    HS_CUE_DOUBT_AROUND,
+    HS_CUE_UTTERANCE,
+    HS_CUE_COUNT
+} hs_cue;
+
+/* Those of the latest match, as [row_count][HS_CUE_COUNT]: the utterance's, and then each word's. They are
+ * owned by the decoder, and valid until the next call on it. */
+const float *hs_decoder_cues(const hs_decoder *decoder, int32_t *row_count);
 
 /* ---- N-best lists and lattices ---- */
 

@@ -107,6 +107,7 @@ hs_options hs_network_options(const hs_network *network) {
         .max_active = network->settings.max_active,
         .lookahead = network->settings.lookahead,
         .token_beam = network->settings.token_beam,
+        .reject = network->settings.reject,
         .max_depth = 64,
         .cache_bytes = 80 << 20,
         .block_frames = network->settings.output_count > 2048 ? 16 : 32, /* the scores stay in cache */

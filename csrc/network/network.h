@@ -194,6 +194,9 @@ typedef struct {
     float empty_share; /* of the beam, that a path must have to spare after an empty link */
     float lookahead;
     int32_t frames_ahead;
+    int32_t silence[HS_HMM_STATES]; /* outputs, and then -1 */
+    float reject;
+    float utterance_weights[HS_CUE_COUNT], word_weights[HS_CUE_COUNT];
 } hs_network_settings;
 
 struct hs_network {

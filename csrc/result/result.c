@@ -108,6 +108,8 @@ static double flatten(hs_builder *builder, const hs_twig *twig, int32_t parent, 
         };
         parent = builder->nodes.count - 1;
     }
+    if (twig->text && !in_filler && twig->level == network->settings.text_level)
+        *hs_push(builder->escape, &builder->words) = (hs_word){parent, twig->log_probability, 0, 0};
 
     double score = twig->score;
     for (int32_t child = twig->first_child; child; child = builder->twigs.items[child].next)
@@ -128,6 +130,7 @@ hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_m
     hs_spell_unlisted(builder);
 
     builder->nodes.count = builder->text.count = builder->frame = 0;
+    builder->words.count = 0;
     builder->intent = NULL;
     hs_slots_start(builder);
     double score = flatten(builder, builder->twigs.items, -1, false);
@@ -135,6 +138,7 @@ hs_result hs_build_result(hs_builder *builder, hs_search *search, int32_t last_m
     *hs_push(builder->escape, &builder->text) = '\0';
     return (hs_result){
         .outcome = HS_MATCH,
+        .confidence = hs_rate(builder),
         .score = score,
         .acoustic_score = score - builder->upper_score,
         .language_score = builder->language_score,
@@ -154,10 +158,11 @@ void hs_append(hs_escape *escape, hs_letters *letters, const char *text) {
 }
 
 void hs_builder_free(hs_builder *builder) {
-    void *arrays[] = {builder->path.items,       builder->spans.items,    builder->twigs.items,
-                      builder->parents.items,    builder->children.items, builder->pieces.items,
-                      builder->brackets.items,   builder->letters.items,  builder->text.items,
-                      builder->slot_texts.items, builder->nodes.items,    builder->slots.items,
-                      builder->spellings.items};
+    void *arrays[] = {builder->path.items,         builder->spans.items,     builder->twigs.items,
+                      builder->parents.items,      builder->children.items,  builder->pieces.items,
+                      builder->brackets.items,     builder->letters.items,   builder->text.items,
+                      builder->slot_sources.items, builder->nodes.items,     builder->slots.items,
+                      builder->spellings.items,    builder->words.items,     builder->cues.items,
+                      builder->contenders.items,   builder->approaches.items};
     for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++) free(arrays[index]);
 }

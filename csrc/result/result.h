@@ -3,6 +3,7 @@
 #define HS_RESULT_RESULT_H
 
 #include "search/search.h"
+#include "search/trace.h"
 
 /* One HMM of the path. */
 typedef struct {
@@ -20,8 +21,36 @@ typedef struct {
     int32_t parent, first_child, last_child, previous, next; /* 0 for none */
     int32_t span;                                            /* at the last level */
     bool filler;
-    double score; /* without its children's */
+    double score;          /* without its children's */
+    float log_probability; /* of a symbol, after those before it */
 } hs_twig;
+
+/* A symbol of the text. */
+typedef struct {
+    int32_t node;
+    float log_probability;
+    float support,
+        opposition; /* the weight of the contenders in its time that are the same word, and others */
+} hs_word;
+
+/* A word or a filler on some path near the best. That path's weight is 1 if it is the best. */
+typedef struct {
+    const char *text;
+    int32_t start_frame, end_frame;
+    float weight;
+} hs_contender;
+
+/* The best path to a vertex of an unfolding. */
+typedef struct {
+    double score;
+    int32_t word_start;
+} hs_approach;
+
+typedef struct {
+    int32_t text; /* in `letters` */
+    int32_t start_frame;
+    int32_t word_count; /* of those that begin before its end */
+} hs_slot_source;
 
 /* What stands within the open tags so far. */
 typedef enum { HS_PIECE_SYMBOL, HS_PIECE_VALUE, HS_PIECE_SLOT } hs_piece_kind;
@@ -35,7 +64,7 @@ typedef struct {
 } hs_piece;
 
 typedef struct {
-    int32_t first_piece;
+    int32_t first_piece, start_frame;
     const hs_twig *deferred; /* the tag that will close it */
 } hs_bracket;
 
@@ -44,6 +73,7 @@ typedef HS_VECTOR(char) hs_letters;
 typedef struct {
     hs_escape *escape;
     const hs_network *network;
+    const hs_trace *trace;
     hs_integers path;
     HS_VECTOR(hs_span) spans;
     HS_VECTOR(hs_twig) twigs;
@@ -51,7 +81,11 @@ typedef struct {
     HS_VECTOR(hs_piece) pieces;
     HS_VECTOR(hs_bracket) brackets;
     hs_letters letters, text, spellings;
-    hs_integers slot_texts;
+    HS_VECTOR(hs_slot_source) slot_sources;
+    HS_VECTOR(hs_word) words;
+    HS_VECTOR(hs_contender) contenders; /* none before the utterance ends */
+    HS_VECTOR(hs_approach) approaches;
+    hs_floats cues;
     HS_VECTOR(hs_node) nodes;
     HS_VECTOR(hs_slot) slots;
     const char *intent;
@@ -81,6 +115,9 @@ void hs_spell_unlisted(hs_builder *builder);
 void hs_slots_start(hs_builder *builder);
 void hs_slots_take(hs_builder *builder, const hs_twig *twig);
 void hs_slots_finish(hs_builder *builder);
+
+/* Gives the words and the slots their confidences, and returns the utterance's. */
+float hs_rate(hs_builder *builder);
 
 /* Appends text with no NUL after it. */
 void hs_append(hs_escape *escape, hs_letters *letters, const char *text);

@@ -76,7 +76,8 @@ static void combine(hs_builder *builder, int32_t first, hs_meaning operation) {
     put_value(builder, first, type, store_number(builder, total, type), total);
 }
 
-static void fill_slot(hs_builder *builder, int32_t first, const hs_twig *twig) {
+static void fill_slot(hs_builder *builder, hs_bracket bracket, const hs_twig *twig) {
+    const int32_t first = bracket.first_piece;
     hs_piece content;
     int32_t slot = builder->slots.count;
     if (count_pieces(builder, first, HS_PIECE_SLOT, &content)) {
@@ -89,7 +90,8 @@ static void fill_slot(hs_builder *builder, int32_t first, const hs_twig *twig) {
         content = (hs_piece){.type = HS_SLOT_TEXT, .index = store_joined(builder, first, level, " ")};
         if (!builder->letters.items[content.index]) return;
     }
-    *hs_push(builder->escape, &builder->slot_texts) = content.index;
+    *hs_push(builder->escape, &builder->slot_sources) =
+        (hs_slot_source){content.index, bracket.start_frame, builder->words.count};
     *hs_push(builder->escape, &builder->slots) = (hs_slot){.name = twig->text,
                                                            .number = content.number,
                                                            .type = content.type,
@@ -100,10 +102,11 @@ static void fill_slot(hs_builder *builder, int32_t first, const hs_twig *twig) {
 }
 
 static void close_bracket(hs_builder *builder, const hs_twig *twig) {
-    int32_t first = builder->brackets.items[--builder->brackets.count].first_piece;
+    const hs_bracket bracket = builder->brackets.items[--builder->brackets.count];
+    const int32_t first = bracket.first_piece;
     const hs_tag *tag = twig->tag;
     if (tag->meaning == HS_MEANS_SLOT)
-        fill_slot(builder, first, twig);
+        fill_slot(builder, bracket, twig);
     else if (tag->meaning == HS_MEANS_VALUE)
         put_value(builder, first, tag->type, store(builder, twig->text), tag->number);
     else if (tag->meaning != HS_MEANS_NOTHING)
@@ -112,7 +115,7 @@ static void close_bracket(hs_builder *builder, const hs_twig *twig) {
 
 void hs_slots_start(hs_builder *builder) {
     builder->pieces.count = builder->brackets.count = builder->letters.count = 0;
-    builder->slots.count = builder->slot_texts.count = 0;
+    builder->slots.count = builder->slot_sources.count = 0;
 }
 
 void hs_slots_take(hs_builder *builder, const hs_twig *twig) {
@@ -128,8 +131,10 @@ void hs_slots_take(hs_builder *builder, const hs_twig *twig) {
     switch ((hs_tag_action)twig->tag->action) {
     case HS_TAG_BEGIN:
     case HS_TAG_REOPEN: {
-        int32_t first = twig->tag->action == HS_TAG_BEGIN ? builder->pieces.count : brackets[top].first_piece;
-        *hs_push(builder->escape, &builder->brackets) = (hs_bracket){.first_piece = first};
+        hs_bracket bracket = {builder->pieces.count, builder->frame, NULL};
+        if (twig->tag->action == HS_TAG_REOPEN)
+            bracket = (hs_bracket){brackets[top].first_piece, brackets[top].start_frame, NULL};
+        *hs_push(builder->escape, &builder->brackets) = bracket;
         break;
     }
     case HS_TAG_DEFER:
@@ -145,5 +150,5 @@ void hs_slots_take(hs_builder *builder, const hs_twig *twig) {
 
 void hs_slots_finish(hs_builder *builder) {
     for (int32_t index = 0; index < builder->slots.count; index++)
-        builder->slots.items[index].text = builder->letters.items + builder->slot_texts.items[index];
+        builder->slots.items[index].text = builder->letters.items + builder->slot_sources.items[index].text;
 }

@@ -24,7 +24,7 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
     hs_resize(builder->escape, &builder->children, layer->emissions.count);
     int32_t *children = builder->children.items, subgraph = 0, emission = 0, debtor = 0, latest = 0;
     for (int32_t index = 0; index < builder->children.count; index++) children[index] = 0;
-    double log_probability = 0;
+    double log_probability = 0, before_symbol = 0;
 
     for (int32_t index = 0; index < layer->events.count; index++) {
         const hs_event *event = &layer->events.items[index];
@@ -47,6 +47,8 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
             while (layer->emissions.items[emission].filler) emission++;
             twig.score = layer->emissions.items[emission].score;
             log_probability += layer->emissions.items[emission].weight;
+            twig.log_probability = (float)(log_probability - before_symbol);
+            before_symbol = log_probability;
             twig.span = emission;
             twig.symbol = event->symbol;
             twig.filler = event->symbol == layer->level->settings.garbage;

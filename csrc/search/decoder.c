@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "lattice/contenders.h"
 
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **created,
                             hs_error *error) {
@@ -37,7 +38,7 @@ hs_status hs_decoder_create(const hs_network *network, const hs_options *options
                                   .segments = {.escape = &decoder->escape,
                                                .kernels = decoder->outlook.kernels,
                                                .output_count = network->settings.output_count}};
-    decoder->builder = (hs_builder){.escape = &decoder->escape, .network = network};
+    decoder->builder = (hs_builder){.escape = &decoder->escape, .network = network, .trace = &decoder->trace};
     if (!hs_chain_init(&decoder->search.space.chain, network, options, &decoder->escape)) {
         hs_decoder_destroy(decoder);
         return hs_fail_memory(error);
@@ -51,6 +52,7 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     hs_search_free(&decoder->search);
     hs_builder_free(&decoder->builder);
     hs_outlook_free(&decoder->outlook);
+    free(decoder->trace.items);
     hs_sieve_free(&decoder->sieve);
     hs_stacks_free(&decoder->stacks);
     hs_unfolding_free(&decoder->unfolding);
@@ -97,14 +99,20 @@ static try_settings last_try(const hs_decoder *decoder, int32_t frame_count) {
     return (try_settings){{INFINITY, 0, HS_MAX(decoder->options.max_active, cap), false}, 0, INFINITY};
 }
 
+static float contender_beam(const hs_decoder *decoder) {
+    return decoder->options.search == HS_SEARCH_VITERBI ? hs_contender_beam(decoder->network) : 0;
+}
+
 static void start(hs_decoder *decoder, try_settings settings) {
     hs_search_start(&decoder->search, settings.pruning);
     hs_outlook_start(&decoder->outlook, &decoder->escape, settings.lookahead);
     hs_sieve_start(&decoder->sieve, settings.token_beam);
+    hs_trace_start(&decoder->trace, &decoder->escape);
     decoder->in_utterance = true;
     decoder->has_trellis = false;
-    decoder->search.rivals.beam = decoder->rival_beam;
-    decoder->search.rivals.most_per_marker = decoder->max_markers - 1;
+    decoder->search.rivals.beam = decoder->rival_beam > 0 ? decoder->rival_beam : contender_beam(decoder);
+    decoder->builder.contenders.count = 0;
+    decoder->search.rivals.most_per_marker = decoder->rival_beam > 0 ? decoder->max_markers - 1 : INT32_MAX;
     decoder->search.rivals.noted.count = 0;
 }
 
@@ -138,8 +146,10 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
         const float *scores = frames + (size_t)done * width;
         if (scorer) scores = score_block(decoder, scorer, scores, block);
         for (int32_t frame = 0; frame < block; frame++, scores += output_count) {
-            if (!hs_outlook_hear(&decoder->outlook, scores))
-                hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+            float best = decoder->outlook.kernels->peak(scores, output_count);
+            if (isnan(best)) hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+            hs_trace_hear(&decoder->trace, &decoder->escape, &decoder->network->settings, scores, best);
+            hs_outlook_hear(&decoder->outlook, scores);
             search_ready_frames(decoder, false);
         }
         if (scorer || done + block == frame_count) hs_outlook_hold(&decoder->outlook);
@@ -150,9 +160,14 @@ static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
     if (last_marker < 0) return hs_nothing(HS_NO_MATCH);
     if (decoder->search.rivals.beam > 0) {
         hs_build_trellis(&decoder->unfolding.trellis, &decoder->search);
-        decoder->has_trellis = true;
+        decoder->has_trellis = decoder->rival_beam > 0;
         decoder->has_nbest = false;
         decoder->unfolded_level = -1;
+    }
+    if (contender_beam(decoder) > 0) {
+        decoder->unfolded_level = decoder->network->settings.text_level;
+        hs_unfold(&decoder->unfolding, decoder->unfolded_level);
+        hs_find_contenders(&decoder->builder, &decoder->unfolding);
     }
     return hs_build_result(&decoder->builder, &decoder->search, last_marker);
 }
@@ -180,7 +195,19 @@ static hs_result search_segments(hs_decoder *decoder, const hs_scorer *scorer, c
                             !decoder->search.space.chain.hotwords.symbol_count && !decoder->rival_beam;
     hs_segments_start(&stacks->segments, scorer, frames, frame_count, options->block_frames,
                       stacks->is_best_first ? options->cache_bytes : 0);
-    return conclude(decoder, hs_stacks_search(stacks));
+    int32_t last_marker = hs_stacks_search(stacks);
+    hs_resize(&decoder->escape, &decoder->trace, stacks->segments.bounds.count);
+    for (int32_t frame = 0; frame < decoder->trace.count; frame++)
+        decoder->trace.items[frame] = (hs_baselines){stacks->segments.bounds.items[frame], -INFINITY};
+    return conclude(decoder, last_marker);
+}
+
+static void reject_if_doubtful(hs_decoder *decoder, hs_result *result) {
+    const float confidence = result->confidence;
+    if (result->outcome != HS_MATCH || confidence >= decoder->options.reject) return;
+    *result = hs_nothing(HS_NO_MATCH);
+    result->confidence = confidence;
+    decoder->has_trellis = false;
 }
 
 hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
@@ -201,6 +228,7 @@ hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *er
     if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
     if (!decoder->in_utterance) start(decoder, usual_try(&decoder->options));
     *result = finish(decoder);
+    reject_if_doubtful(decoder, result);
     return HS_OK;
 }
 
@@ -218,9 +246,8 @@ static hs_status attempt(hs_decoder *decoder, try_settings settings, const hs_sc
     return HS_OK;
 }
 
-hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
-                            int32_t frame_count, hs_result *result, hs_error *error) {
-    decoder->escape.error = error;
+static hs_status find_path(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                           int32_t frame_count, hs_result *result) {
     const hs_options *options = &decoder->options;
     hs_status status = attempt(decoder, usual_try(options), scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || options->exact) return status;
@@ -228,4 +255,17 @@ hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const 
         status = attempt(decoder, wider_try(options), scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH) return status;
     return attempt(decoder, last_try(decoder, frame_count), scorer, frames, frame_count, result);
+}
+
+hs_status hs_decoder_decode(hs_decoder *decoder, const hs_scorer *scorer, const float *frames,
+                            int32_t frame_count, hs_result *result, hs_error *error) {
+    decoder->escape.error = error;
+    hs_status status = find_path(decoder, scorer, frames, frame_count, result);
+    if (status == HS_OK) reject_if_doubtful(decoder, result);
+    return status;
+}
+
+const float *hs_decoder_cues(const hs_decoder *decoder, int32_t *row_count) {
+    *row_count = decoder->builder.cues.count / HS_CUE_COUNT;
+    return decoder->builder.cues.items;
 }

@@ -19,6 +19,7 @@ struct hs_decoder {
     hs_outlook outlook;
     hs_sieve sieve;
     hs_stacks stacks;
+    hs_trace trace;
     hs_builder builder;
     hs_floats scores;
     bool in_utterance;

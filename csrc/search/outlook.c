@@ -44,13 +44,11 @@ void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight) {
     if (outlook->depth && !outlook->tables.count) lay_out_loop(outlook, escape);
 }
 
-bool hs_outlook_hear(hs_outlook *outlook, const float *scores) {
-    if (!outlook->kernels->are_sound(scores, outlook->network->settings.output_count)) return false;
+void hs_outlook_hear(hs_outlook *outlook, const float *scores) {
     int32_t slot = outlook->heard_count++ % RING;
     outlook->rows[slot] = scores;
     if (outlook->depth)
         outlook->kernels->hear(outlook->network, scores, outlook->loop.width, outlook->loop.heard[slot]);
-    return true;
 }
 
 const float *hs_outlook_take(hs_outlook *outlook, bool input_ended) {

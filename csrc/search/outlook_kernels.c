@@ -4,13 +4,25 @@
 
 #include "simd/functions.h"
 
-static bool are_sound(const float *scores, int32_t count) {
+static float peak(const float *scores, int32_t count) {
     const float highest = 1e30f;
-    ints sound = ~(ints){0};
+    floats last = count < LANES ? load_first(scores, count, -INFINITY) : load(scores + count - LANES);
+    floats bests[2] = {last, last}; /* two, so that neither waits for the other */
+    ints sound = last < highest;
     int32_t index = 0;
-    for (; index + LANES <= count; index += LANES) sound &= load(scores + index) < highest;
-    for (; index < count; index++) sound[0] &= -(scores[index] < highest);
-    return !any(~sound);
+    for (; index + 2 * LANES <= count; index += 2 * LANES) {
+        floats first = load(scores + index), second = load(scores + index + LANES);
+        sound &= (first < highest) & (second < highest);
+        bests[0] = maximum(bests[0], first);
+        bests[1] = maximum(bests[1], second);
+    }
+    if (index + LANES <= count) last = load(scores + index);
+    sound &= last < highest;
+    return any(~sound) ? NAN : highest_lane(maximum(maximum(bests[0], bests[1]), last));
+}
+
+static bool are_sound(const float *scores, int32_t count) {
+    return !isnan(peak(scores, count));
 }
 
 static void hear(const hs_network *network, const float *scores, int32_t width, float *heard) {
@@ -52,4 +64,4 @@ static void look(const hs_outlook_loop *loop, int32_t first, int32_t end) {
     }
 }
 
-const hs_outlook_kernels HS_KERNELS(hs_outlook_kernels) = {are_sound, hear, look};
+const hs_outlook_kernels HS_KERNELS(hs_outlook_kernels) = {are_sound, peak, hear, look};

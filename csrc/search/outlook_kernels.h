@@ -16,6 +16,8 @@ typedef struct {
 
 typedef struct {
     bool (*are_sound)(const float *scores, int32_t count);
+    /* The best score, or NaN if they are not sound. */
+    float (*peak)(const float *scores, int32_t count);
     /* Gives each state of each shape the best score among its outputs. */
     void (*hear)(const hs_network *network, const float *scores, int32_t width, float *heard);
     /* Sets `future` to the best score of the frames from `first` to before `end`, and `entering` to the same

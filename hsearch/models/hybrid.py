@@ -128,7 +128,7 @@ class HybridRescorer:
 def with_rescorer(base: Model, rescorer: Rescorer | None) -> Model:
     """The same HMM with another second pass, or with none."""
     model = Model(base.scorer, base.labels, front_end=base.front_end, levels=base.levels)
-    model.rescorer = rescorer
+    model.rescorer, model.calibration = rescorer, base.calibration
     return model
 
 

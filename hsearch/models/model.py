@@ -9,6 +9,7 @@ from hsearch.blob import Array
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.syntax import Level, NGram, Syntax
+from hsearch.network.calibration import UNCALIBRATED, CalibratedLevel, Calibration
 from hsearch.network.stack import Speller
 from hsearch.network.tokens import Tokens
 from hsearch.scorers.callbacks import ScoreFunction
@@ -52,6 +53,7 @@ class Model:
     is_speaker_adaptive = False
     """Whether it decodes best in two passes, speaker by speaker."""
 
+    calibration: Calibration = UNCALIBRATED
     rescorer: Rescorer | None = None
     speller: Speller | None = None
     tokens: Tokens | None = None
@@ -96,7 +98,10 @@ class Model:
 
     def levels_for(self, syntax: Syntax, open_vocabulary: bool | None) -> list[Level]:
         """The levels to put below this grammar."""
-        return self.levels
+        return self._calibrated(self.levels)
+
+    def _calibrated(self, levels: list[Level]) -> list[Level]:
+        return [*levels[:-1], *(CalibratedLevel.of(lowest, self.calibration) for lowest in levels[-1:])]
 
 
 def _checked(labels: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ from hsearch.blob import Array, Blob, pack
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.grammar.syntax import GARBAGE, NGram, Rule
 from hsearch.network.automaton import Automaton, Part
+from hsearch.network.calibration import UNCALIBRATED, CalibratedLevel, in_order
 from hsearch.network.contexts import Window, plan_windows, stand_ins
 from hsearch.network.graphs import GraphTable
 from hsearch.network.hmms import Hmms, can_cut
@@ -106,9 +107,24 @@ class Tables:
             single_frames=not self._is_cut,
             can_gain=self._is_cut or _can_gain(arrays, parts),
             **token_settings,
+            **self._confidence_settings(parts),
             **pruning | {"max_active": min(pruning["max_active"], NO_CAP)},
         )
         return pack(arrays)
+
+    def _confidence_settings(self, parts: list[Part]) -> dict[str, object]:
+        sources = (tier.source for tier in self._lowest.tiers)
+        calibration = next(
+            (own.calibration for own in sources if isinstance(own, CalibratedLevel)), UNCALIBRATED
+        )
+        weighting = calibration.ngram if any(part.ngram for part in parts) else calibration.grammar
+        silence = [*map(self._hmms.vocabulary.find, calibration.silence), -1, -1, -1]
+        return {
+            "silence": silence[:3],
+            "reject": calibration.threshold,
+            "utterance_weights": in_order(weighting.utterance),
+            "word_weights": in_order(weighting.word),
+        }
 
     def _add_tokens(self, arrays: dict[str, Array]) -> dict[str, int]:
         """Adds the trie of the pieces, if there are any, and returns the settings for the tokens."""

@@ -97,6 +97,11 @@ class Engine:
             scorer.reraise()
         raise failure
 
+    def cues(self) -> Array:
+        count = ffi.new("int32_t *")
+        rows = lib.hs_decoder_cues(self._handle, count)
+        return _copy(rows, count[0] * lib.HS_CUE_COUNT, np.dtype(np.float32)).reshape(-1, lib.HS_CUE_COUNT)
+
     def _add_rivals(self, result: Result, request: Request) -> Result:
         if result.status != "match":
             return result
@@ -133,7 +138,8 @@ class Engine:
 
     def _read(self, found: Any) -> Result:
         if found.outcome != lib.HS_MATCH:
-            return Result(_STATUSES[found.outcome])
+            confidence = found.confidence if found.outcome == lib.HS_NO_MATCH else None
+            return Result(_STATUSES[found.outcome], confidence=confidence)
         nodes = _copy(found.nodes, found.node_count, FLAT_NODE)
         spellings = (
             ffi.buffer(found.spellings, found.spellings_size)[:],
@@ -150,11 +156,21 @@ class Engine:
             found.score,
             found.acoustic_score,
             found.language_score,
+            found.confidence,
+            slot_confidences=_slot_confidences(found, slots),
             tags=tags,
             make_tree=tree,
             language_scale=self._language_scale,
             levels=self._level_names,
         )
+
+
+def _slot_confidences(found: Any, slots: dict[str, Any]) -> dict[str, float]:
+    lowest = dict.fromkeys(slots, 1.0)
+    for slot in (found.slots[index] for index in range(found.slot_count)):
+        if slot.parent < 0 and (name := text_at(slot.name)) in lowest:
+            lowest[name] = min(lowest[name], slot.confidence)
+    return lowest
 
 
 def _copy(pointer: Any, count: int, dtype: np.dtype[Any]) -> Array:

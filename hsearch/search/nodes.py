@@ -11,7 +11,7 @@ from hsearch.native import ffi
 
 _FIELDS = {
     "level": np.uintp, "symbol": np.uintp, "parent": np.int32, "start_frame": np.int32, "end_frame": np.int32,
-    "filler": np.bool_, "score": np.float64,
+    "filler": np.bool_, "confidence": np.float32, "score": np.float64,
 }  # fmt: skip
 FLAT_NODE = np.dtype(list(_FIELDS.items()), align=True)
 
@@ -29,6 +29,8 @@ class Node:
     start_frame: int | None = None
     end_frame: int | None = None
     children: list["Node"] = field(default_factory=list, repr=False)
+    confidence: float | None = None
+    """Of a word, from 0 to 1."""
     _tree: "FlatTree | None" = field(default=None, repr=False, compare=False)
 
     def __getattr__(self, name: str) -> list["Node"]:
@@ -51,6 +53,8 @@ class Node:
                 "end_frame": self.end_frame,
             }
         shown["score"] = round(self.score, 4)
+        if self.confidence is not None:
+            shown["confidence"] = round(self.confidence, 4)
         if self.filler:
             shown["filler"] = True
         shown["children"] = [child.to_dict() for child in self.children]
@@ -130,8 +134,10 @@ class FlatTree:
                 end / rate,
                 start,
                 end,
+                [],
+                confidence if confidence >= 0 else None,
             )
-            for level, symbol, _, start, end, filler, score in nodes.tolist()
+            for level, symbol, _, start, end, filler, confidence, score in nodes.tolist()
         ]
 
     def _spelling(self, address: int) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["Node", "Result", "Status"]
 
 Status = Literal["match", "no_match", "no_input", "error"]
-_ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "intent", "slots")
+_ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "confidence", "intent", "slots")
 
 
 @dataclass(eq=False)
@@ -31,7 +31,10 @@ class Result:
     acoustic_score: float | None = None
     language_score: float | None = None
     confidence: float | None = None
+    """From 0 to 1. A `no_match` has that of the match that was rejected, or 0 if there was none."""
     error: str | None = None
+    slot_confidences: dict[str, float] = field(default_factory=dict)
+    """For each name in `slots`, the lowest confidence among its words."""
     tags: list[str] = field(default_factory=list)
     """Those of a JSGF or SRGS grammar along the path, as they are written."""
     start: float | None = None
@@ -99,8 +102,10 @@ class Result:
                 "slots",
             )
         }
-        optional = "tags", "start", "end", "ended_by"
-        fields |= {name: getattr(self, name) for name in optional if getattr(self, name) not in (None, [])}
+        optional = "slot_confidences", "tags", "start", "end", "ended_by"
+        fields |= {
+            name: getattr(self, name) for name in optional if getattr(self, name) not in (None, [], {})
+        }
         fields["tree"] = [node.to_dict() for node in self.tree]
         if self.alternatives:
             fields["alternatives"] = [

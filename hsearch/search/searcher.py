@@ -87,6 +87,14 @@ class Searcher:
             self._require_idle()
             self._engine.switch_off(frozenset(known) - set(allowed))
 
+    def cues(self) -> Array:
+        """What the latest match's confidences were made from: a row for the utterance, then one for each word.
+
+        The columns are those of `hsearch.network.calibration.CUES`.
+        """
+        with self._lock:
+            return self._engine.cues()
+
     def _fill(self, parts: list[Part], split: SplitList) -> None:
         network, blobs = self.network, {}
         for part in parts:

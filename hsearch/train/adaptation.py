@@ -70,7 +70,7 @@ def adapt(
 
 
 def _hear(data: Path, model: Model, grammar: GrammarSource | None) -> list[Heard]:
-    listener = Transcripts(model) if grammar is None else Decoder(grammar, model, lattice=True)
+    listener = Transcripts(model) if grammar is None else Decoder(grammar, model, lattice=True, reject=0)
     words = listener.network.vocabularies[0]
     utterances, skipped = read_utterances(
         data, lambda word: words.find(word) >= 0, transcribed=grammar is None

@@ -107,8 +107,10 @@ class HybridTraining:
 
     def _decoder(self, **request: Any) -> Decoder:
         if grammar := self._trainer.options.grammar:
-            return Decoder(grammar, self._model, **request)
-        decoder = Decoder(Grammar.parse("start = $words+/0.9/; list words;"), self._model, **request)
+            return Decoder(grammar, self._model, reject=0, **request)
+        decoder = Decoder(
+            Grammar.parse("start = $words+/0.9/; list words;"), self._model, reject=0, **request
+        )
         decoder.set_list(
             "words", sorted({word for said in self._trainer.sentences() for word in said.split()})
         )

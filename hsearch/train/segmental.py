@@ -60,7 +60,7 @@ def decoded_lessons(model: Model, examples: list[Example], seed: int) -> Iterato
     table = SegmentScorer(look_up, scorer.output_count, scorer.longest_segment)
     scored = Model(table, model.labels, levels=model.levels)
     transcripts = Transcripts(scored)
-    loop = Decoder(Grammar.parse("start = $words+; list words;"), scored)
+    loop = Decoder(Grammar.parse("start = $words+; list words;"), scored, reject=0)
     loop.set_list("words", sorted({word for own in examples for word in own.utterance.text.split()}))
     for example in examples:
         scores = scorer.score_all(example.features)

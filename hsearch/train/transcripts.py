@@ -17,7 +17,7 @@ _BEAM = 200
 
 class Transcripts:
     def __init__(self, model: Model) -> None:
-        self._decoder = Decoder(Grammar.parse(_GRAMMAR), model, beam=_BEAM, lookahead=0)
+        self._decoder = Decoder(Grammar.parse(_GRAMMAR), model, beam=_BEAM, lookahead=0, reject=0)
         self.network = self._decoder.network
         self._tables = create("hs_network", ffi.from_buffer(self.network.blob), len(self.network.blob))
         self._aligner = Aligner()

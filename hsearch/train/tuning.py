@@ -44,7 +44,7 @@ def tuned_settings(
     references = {str(index): text for index, (text, _) in enumerate(trials)}
 
     def errors(source: GrammarSource, candidate: Settings) -> int:
-        decoder = Decoder(source, _with_settings(model, candidate), beam=candidate["beam"])
+        decoder = Decoder(source, _with_settings(model, candidate), beam=candidate["beam"], reject=0)
         if source is loop:
             decoder.set_list("words", words)
         texts = (decoder.decode_features(features).text for _, features in trials)

@@ -25,6 +25,7 @@ from hsearch.grammar.syntax import (
     Symbol,
     Syntax,
 )  # fmt: skip
+from hsearch.models.calibrations import CTC
 from hsearch.models.ctc.letters import LetterSpeller
 from hsearch.models.ctc.tokens import describe_tokens, read_tokens, with_blank
 from hsearch.models.model import Listener, Model
@@ -59,6 +60,7 @@ class CtcModel(Model):
     """
 
     tokens: Tokens
+    calibration = CTC
 
     def __init__(
         self,
@@ -121,7 +123,7 @@ class CtcModel(Model):
         frames = Level(
             "frame", settings={"scale": 0.0, **(_OPEN_PRUNING if is_dictation else _CLOSED_PRUNING)}
         )
-        return [words, *filter(None, [self._phones]), tokens, frames]
+        return self._calibrated([words, *filter(None, [self._phones]), tokens, frames])
 
     def _any_letters(self, is_free: bool) -> Expression:
         """Much of the penalty comes at the end, so that this path lasts until the listed words fail."""

@@ -2,12 +2,14 @@
 
 import glob
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from hsearch.blob import Blob, pack, pack_strings, unpack, unpack_strings
 from hsearch.files import cached
 from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.syntax import Context, FileName, Filler, Level, Rule, Sequence, Symbol
+from hsearch.models.calibrations import SPHINX
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder, load_acoustics
 from hsearch.models.sphinx.mdef import POSITIONS, read_mdef
@@ -41,9 +43,13 @@ def load_sphinx_model(folder: Path) -> Model:
         Level("state", settings=dict(_STATE_SETTINGS)),
     ]
     ngram = _find(folder, ".lm.bin", ".lm", ".arpa")
-    return Model(
+    model = Model(
         scorer, map(str, range(scorer.output_count)), front_end=front_end, levels=levels, ngram=ngram
     )
+    contexts = read_contexts(folder / "mdef")
+    silence = contexts.outputs[contexts.context_free[contexts.symbols.index("SIL")]]
+    model.calibration = replace(SPHINX, silence=list(map(str, silence)))
+    return model
 
 
 def _find(folder: Path, *suffixes: str) -> Path | None:

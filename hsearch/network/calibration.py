@@ -1,0 +1,67 @@
+"""How a model's scores become confidences. csrc/result/confidence.c measures the cues."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+from hsearch.grammar.syntax import Level
+
+CUES = (
+    "bias",
+    "mismatch",
+    "shortfall",
+    "haste",
+    "brevity",
+    "brief_mismatch",
+    "quiet",
+    "unexplained",
+    "surprise",
+    "surprise_around",
+    "doubt",
+    "doubt_around",
+    "utterance",
+)
+"""In the order of `hs_cue`."""
+
+Weights = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """The log odds of being right are a weighted sum of cues. A cue that is not named counts for nothing."""
+
+    utterance: Weights
+    word: Weights
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`ngram` serves the grammars that have an n-gram. `threshold` is the default of `reject`.
+
+    `silence` has the labels of up to three outputs that stand for silence.
+    """
+
+    grammar: Weighting
+    ngram: Weighting
+    threshold: float
+    silence: Sequence[str] = ()
+
+
+_BY_MISMATCH = Weighting({"bias": 4.0, "mismatch": -1.0}, {"bias": 4.0, "mismatch": -1.0})
+UNCALIBRATED = Calibration(_BY_MISMATCH, _BY_MISMATCH, 0.0)
+"""For scores of unknown scale: it ranks results, and rejects none."""
+
+
+@dataclass(eq=False)
+class CalibratedLevel(Level):
+    """A model's lowest level, whose symbols are the scorer's outputs."""
+
+    calibration: Calibration = UNCALIBRATED
+
+    @classmethod
+    def of(cls, level: Level, calibration: Calibration) -> Self:
+        return cls(**{own.name: getattr(level, own.name) for own in fields(Level)}, calibration=calibration)
+
+
+def in_order(weights: Weights) -> list[float]:
+    return [weights.get(cue, 0.0) for cue in CUES]
