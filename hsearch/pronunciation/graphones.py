@@ -1,12 +1,13 @@
 """A joint-sequence model: n-grams of graphones, each a letter with the phones that it stands for.
 
 One n-gram reads words from the end and finds the likely pronunciations. A second reads those from the start,
-and the two vote. All words advance together, a letter at a time, so that thousands cost little more than one.
+and a `Judge` has the third vote. All words advance together, a letter at a time, which makes thousands quick.
 """
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import fields
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from hsearch.lm.kneser_ney import BORDER, estimate
 from hsearch.lm.model import END, START, NGramModel
 from hsearch.network.records import starts_of
 from hsearch.pronunciation.alignment import Strings, align
+from hsearch.pronunciation.judge import Judge, train_judge
 
 Phones = tuple[str, ...]
 
 LONGEST_WORD = 64
 _ORDER = 8
 _MOST_PATHS, _BEAM = 16, 9.0
+_JUDGED_MARGIN, _JUDGE_SHARE = 5.0, 0.35
 _RIVAL_MARGIN = 1.5  # a second pronunciation is kept if its score is this near the best
 _BATCH = 1000
 _FEWEST_WORDS = 50
@@ -70,7 +73,8 @@ def learn(lexicon: Lexicon) -> Blob:
         ngram = estimate(_names(len(graphones)), stream, _ORDER)
         arrays[f"{direction}.order_starts"] = np.array(ngram.order_starts)
         arrays |= {f"{direction}.{column}": getattr(ngram, column) for column in _COLUMNS}
-    return pack(arrays)
+    judge = train_judge(text, arrays["first_graphone"])
+    return pack(arrays | {f"judge.{name}": array for name, array in vars(judge).items()})
 
 
 class GraphoneModel:
@@ -81,6 +85,7 @@ class GraphoneModel:
             units = unpack_strings(arrays["units"])
             self._phones = [[units[unit] for unit in own if unit >= 0] for own in arrays["phones"].tolist()]
             self._first_graphone = arrays["first_graphone"]
+            self._judge = Judge(*(arrays[f"judge.{field.name}"] for field in fields(Judge)))
             self._forward, self._backward = (
                 NGramModel(
                     [*_names(len(self._phones)), END, START],
@@ -106,6 +111,9 @@ class GraphoneModel:
         letters = np.searchsorted(_codes(self.letters), _codes(words)).reshape(len(words), -1)
         owners, paths, scores = self._search(letters)
         scores = (scores + _score(self._forward, paths)) / 2
+        close = scores >= _best_of_each(scores, owners) - _JUDGED_MARGIN
+        owners, paths = owners[close], paths[close]
+        scores = (1 - _JUDGE_SHARE) * scores[close] + _JUDGE_SHARE * self._judge.score(paths)
         order = np.lexsort((-scores, owners))
         order = order[scores[order] >= _best_of_each(scores, owners) - _RIVAL_MARGIN]
         found: dict[str, list[Phones]] = defaultdict(list)

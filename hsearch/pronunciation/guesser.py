@@ -132,7 +132,7 @@ class Guesser:
             return learn(self._lexicon)
 
         is_small = size < _WORTH_CACHING
-        return GraphoneModel(learn_aloud() if is_small else cached("graphones-1", [self._path], learn_aloud))
+        return GraphoneModel(learn_aloud() if is_small else cached("graphones-2", [self._path], learn_aloud))
 
 
 def _joined(reading: list[str], phones: "dict[str, list[Phones]]") -> "list[Phones]":

@@ -147,4 +147,4 @@ def test_check_shows_the_guesses_and_the_near_word(tmp_path, capsys):
 @pytest.mark.slow
 def test_held_out_words_have_few_phone_errors():
     lexicon, tuning, _ = split_dictionary()
-    assert error_rates(graphones.GraphoneModel(graphones.learn(lexicon)), tuning)[0] < 0.065
+    assert error_rates(graphones.GraphoneModel(graphones.learn(lexicon)), tuning)[0] < 0.06
