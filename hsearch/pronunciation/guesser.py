@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hsearch.pronunciation.graphones import GraphoneModel, Phones
 
 _MOST_VARIANTS = 6  # of one reading
-_WORTH_CACHING, _WORTH_A_NOTE = 1_000, 50_000  # words
+_WORTH_CACHING, _WORTH_A_NOTE = 1_000, 10_000  # words
 _SIGNS_OF_ENGLISH = {"one", "two", "three", "eight"}
 _MARKUP = re.compile(r"<.*>|.*[\0-\x08].*")  # such as <unk>, which is no way to write "unk"
 

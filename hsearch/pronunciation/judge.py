@@ -1,6 +1,6 @@
 """A small neural network that rates each graphone by the letters on both sides and the graphones after it.
 
-An n-gram knows nothing of a context that it has not seen whole, and this generalizes, so they err differently.
+An n-gram knows nothing of a context that it has not seen whole. This generalizes, so they err differently.
 """
 
 from dataclasses import dataclass
@@ -85,7 +85,7 @@ def _draw(graphones: Array, first_graphone: Array, count: int, random: np.random
 
 
 def _first_rows(first_graphone: Array) -> Array:
-    """Each place in the context has a row for what lies beyond the word, and one for each letter or graphone."""
+    """Each place in the context has a row for beyond the word, and one for each letter or graphone."""
     sizes = [len(first_graphone)] * (2 * _LETTERS_EACH_SIDE + 1) + [first_graphone[-1] + 1] * _GRAPHONES_AFTER
     return starts_of(np.array(sizes))
 

@@ -148,3 +148,13 @@ def test_check_shows_the_guesses_and_the_near_word(tmp_path, capsys):
 def test_held_out_words_have_few_phone_errors():
     lexicon, tuning, _ = split_dictionary()
     assert error_rates(graphones.GraphoneModel(graphones.learn(lexicon)), tuning)[0] < 0.06
+
+
+def test_a_ctc_model_over_phones_guesses_too():
+    tokens = ["<pad>", *"AA AE AH AO AW AY CH DH EH ER EY IH IY NG OW SH TH UW B D G K N T Z".split()]
+    listening = decoder("start = $it; list it;", tokens)
+    listening.set_list("it", ["zigbee", "3rd", "cat"])
+    heard = [listening.decode_scores(peaky(phones, tokens)).text for phones in ("Z IH G B IY", "TH ER D")]
+    assert heard == ["zigbee", "3rd"]
+    with pytest.raises(hsearch.GrammarError, match="'flurmp'"):  # it needs phones that the model lacks
+        listening.set_list("it", ["flurmp"])
