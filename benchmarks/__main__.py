@@ -18,6 +18,7 @@ from benchmarks import (
     rvm,
     segmental,
     startup,
+    streams,
     training,
     vowels,
 )
@@ -29,6 +30,7 @@ from hsearch.errors import InputError
 TASKS = {
     "an4": an4,
     "coffee": coffee,
+    "streams": streams,
     "dictation": dictation,
     "ctc": ctc,
     "neural": neural,

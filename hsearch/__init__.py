@@ -24,12 +24,13 @@ if TYPE_CHECKING:
     from hsearch.search.decoder import Decoder
     from hsearch.search.result import Node, Result
     from hsearch.search.sentences import SentenceParser
+    from hsearch.search.spotting import Spotter
 
 __all__ = [
     "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning",
     "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
-    "SegmentScorer", "SentenceParser", "check_grammar", "check_sentence", "draw_grammar", "load_model",
-    "with_priors",
+    "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence", "draw_grammar",
+    "load_model", "with_priors",
 ]  # fmt: skip
 
 _MODULES = {
@@ -45,6 +46,7 @@ _MODULES = {
     "SegmentKernelScorer": "scorers.kernel",
     "SegmentScorer": "scorers.segments",
     "SentenceParser": "search.sentences",
+    "Spotter": "search.spotting",
     "check_grammar": "inspection.report",
     "check_sentence": "inspection.typed",
     "draw_grammar": "inspection.drawing",

@@ -14,8 +14,9 @@ from hsearch.data_folder import read_recordings, read_speakers
 from hsearch.errors import InputError
 from hsearch.search.matrices import unpadded
 
+Sound = Path | BinaryIO | NDArray[Any]
 # Audio, a score matrix, or the reason why there is neither. Errors are values, so that a batch goes on.
-Content = Path | BinaryIO | NDArray[Any] | InputError
+Content = Sound | InputError
 
 _LENGTHS = "lengths.npy"
 

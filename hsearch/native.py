@@ -7,7 +7,7 @@ from _hsearch import ffi, lib
 
 from hsearch.errors import HsearchError, InputError, ModelError
 
-__all__ = ["call", "create", "ffi", "lib", "text_at"]
+__all__ = ["call", "create", "failure", "ffi", "lib", "text_at"]
 
 _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_MEMORY: MemoryError,
@@ -21,7 +21,11 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     """Call a function whose last parameter is an `hs_error`, and raise what it reports."""
     error = ffi.new("hs_error *")
     if status := function(*arguments, error):
-        raise _ERRORS.get(status, HsearchError)(ffi.string(error.message).decode(errors="replace"))
+        raise failure(status, error)
+
+
+def failure(status: int, error: Any) -> Exception:
+    return _ERRORS.get(status, HsearchError)(ffi.string(error.message).decode(errors="replace"))
 
 
 def create(kind: str, *arguments: object) -> Any:

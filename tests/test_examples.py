@@ -21,6 +21,10 @@ SCRIPTS = {
         r"set a timer for twenty five minutes: timer {'seconds': 1500}\n"
         r"call Grace Hopper: call {'contact': '555-0102'}\n"
     ),
+    "live_commands.py": (
+        r"(?s).*\.\.\. turn on.*\n[ .\d]+s  complete: lights {'state': 'on', 'room': 'kitchen'}\n"
+        r".*s  complete: timer {'seconds': 1500}\n[ .\d]+s  no_input: .*"
+    ),
     "name_that_tune.py": r"three_blind_mice\n0.0 s  fall\n1.5 s  fall\n3.0 s  high_fall\n5.0 s  high_fall\n",
     "score_matrix.py": r"go up: move {'direction': 'up'}\n.*\nG +from frame 3\nOW .* 9\nAH .* 18\nP .* 24\n",
     "timed_tree.py": r"(?s).* word banana\n[ .\d]+syllable ba\n[ .\d]+phone B\n.*",

@@ -1,5 +1,7 @@
 /* Samples wait until they fill frames, and cepstra wait in a queue until they are normalized and their
  * neighbours have arrived. Features are computed as they are read. */
+#include "frontend/frontend.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -227,4 +229,21 @@ size_t hs_frontend_read(hs_frontend *frontend, float *features, size_t capacity)
         frontend->kernels->features(&frontend->tables, row(frontend, frontend->queue.next), count, features);
     frontend->queue.next += count;
     return count;
+}
+
+const hs_frontend_tables *hs_frontend_tables_of(const hs_frontend *frontend) {
+    return &frontend->tables;
+}
+
+size_t hs_frontend_take_cepstra(hs_frontend *frontend, const float **cepstra) {
+    cepstrum_queue *queue = &frontend->queue;
+    if (!queue->started) return 0;
+    size_t count = queue->settled - queue->next;
+    *cepstra = row(frontend, queue->next);
+    queue->next = queue->settled;
+    return count;
+}
+
+void hs_frontend_project(const hs_frontend *frontend, const float *cepstra, size_t count, float *features) {
+    frontend->kernels->features(&frontend->tables, cepstra, count, features);
 }

@@ -71,22 +71,35 @@ static double average(const float *cepstra, size_t frame_count, int width, weigh
     return total;
 }
 
-void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
-                            size_t frame_count) {
+void hs_normalizer_measure(hs_normalizer *normalizer, const hs_frontend_tables *tables, const float *cepstra,
+                           size_t frame_count, const float *prior, int prior_frames) {
     int width = tables->settings.cepstrum_count;
     double *mean = normalizer->mean, *scale = normalizer->statistics;
     weighting weights = weigh_frames(cepstra, frame_count, width);
     double heard = average(cepstra, frame_count, width, weights, false, mean);
-    double own_share = heard > 0 ? heard / (heard + tables->settings.prior_frames) : 0;
+    double own_share = heard > 0 ? heard / (heard + prior_frames) : 0;
 
     bool scaled =
         tables->settings.normalize_variance && average(cepstra, frame_count, width, weights, true, scale);
     for (int at = 0; at < width; at++) {
         scale[at] = scaled ? 1 / sqrt(fmax(scale[at] - mean[at] * mean[at], VARIANCE_FLOOR)) : 1;
-        mean[at] = own_share * mean[at] + (1 - own_share) * tables->initial_mean[at];
+        mean[at] = own_share * mean[at] + (1 - own_share) * prior[at];
     }
+}
+
+void hs_normalizer_apply(const hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
+                         size_t frame_count) {
+    int width = tables->settings.cepstrum_count;
+    const double *mean = normalizer->mean, *scale = normalizer->statistics;
     for (float *frame = cepstra; frame < cepstra + frame_count * width; frame += width)
         for (int at = 0; at < width; at++) frame[at] = (float)((frame[at] - mean[at]) * scale[at]);
+}
+
+void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
+                            size_t frame_count) {
+    hs_normalizer_measure(normalizer, tables, cepstra, frame_count, tables->initial_mean,
+                          tables->settings.prior_frames);
+    hs_normalizer_apply(normalizer, tables, cepstra, frame_count);
 }
 
 void hs_normalize_running(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,

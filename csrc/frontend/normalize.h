@@ -7,11 +7,17 @@
 
 typedef struct {
     double *mean;       /* [cepstrum] */
-    double *statistics; /* [cepstrum], scratch */
+    double *statistics; /* [cepstrum], the scale that was measured */
     int frames_seen;
 } hs_normalizer;
 
 void hs_normalizer_reset(hs_normalizer *normalizer, const hs_frontend_tables *tables);
+
+/* Finds the mean and scale of some frames. The `prior` mean counts as `prior_frames` more. */
+void hs_normalizer_measure(hs_normalizer *normalizer, const hs_frontend_tables *tables, const float *cepstra,
+                           size_t frame_count, const float *prior, int prior_frames);
+void hs_normalizer_apply(const hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,
+                         size_t frame_count);
 
 /* Called once, with all the frames. */
 void hs_normalize_utterance(hs_normalizer *normalizer, const hs_frontend_tables *tables, float *cepstra,

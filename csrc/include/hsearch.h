@@ -289,6 +289,79 @@ hs_status hs_decoder_lattice(hs_decoder *decoder, const char *level, hs_lattice 
 hs_status hs_lattice_posteriors(const hs_lattice *lattice, const double *scores, double *posteriors,
                                 hs_error *error);
 
+/* ---- Streams ---- */
+
+/* Finds and decodes the utterances of an endless input: feed it, then call hs_stream_next until that gives
+ * HS_NOT_ENDED. Results depend neither on how the input is divided nor on calls of hs_stream_partial. */
+typedef struct hs_stream hs_stream;
+
+/* Times are in seconds. INFINITY turns one of the first three timeouts off. */
+typedef struct {
+    double no_input;   /* this long with no utterance gives HS_NO_INPUT */
+    double complete;   /* a pause this long ends a whole sentence of the grammar */
+    double incomplete; /* a pause this long ends anything */
+    double maximum;    /* no utterance is longer, which bounds memory; at most an hour */
+    double overlap;    /* after the maximum, this much is heard again; at most half of it */
+    double frame_rate;
+    hs_normalization normalization; /* the model's; unless it is none, the stream keeps a mean of its own */
+    int32_t hop;                    /* samples a frame, for a stream with no decoder */
+} hs_stream_options;
+
+/* For a model of 100 frames a second that normalizes. */
+hs_stream_options hs_stream_defaults(void);
+
+/* With a front end's blob, the stream takes samples. With NULL, it takes the scorer's features or, with no
+ * scorer, scores. With no decoder, it takes samples and only finds the utterances' spans, by loudness.
+ * All must outlive the stream. Between calls the decoder may be changed or decode whole utterances: the
+ * stream then searches the utterance in hand again. It cannot serve two streams at once. */
+hs_status hs_stream_create(hs_decoder *decoder, const hs_scorer *scorer, const void *frontend_blob,
+                           size_t size, const hs_stream_options *options, hs_stream **stream,
+                           hs_error *error);
+void hs_stream_destroy(hs_stream *stream);
+
+/* Goes on with another decoder for the same model. */
+void hs_stream_set_decoder(hs_stream *stream, hs_decoder *decoder);
+
+/* These only queue their input, and after a failure have taken none. Samples are mono, at the model's rate,
+ * and floats have a full scale of 1. */
+hs_status hs_stream_feed(hs_stream *stream, const float *samples, size_t count, hs_error *error);
+hs_status hs_stream_feed_int16(hs_stream *stream, const int16_t *samples, size_t count, hs_error *error);
+hs_status hs_stream_feed_frames(hs_stream *stream, const float *frames, size_t frame_count, hs_error *error);
+
+/* Ends the input, so that hs_stream_next gives the last utterance too. */
+void hs_stream_finish(hs_stream *stream);
+
+typedef enum {
+    HS_NOT_ENDED,
+    HS_ENDED_BY_NO_INPUT,
+    HS_ENDED_BY_COMPLETE,
+    HS_ENDED_BY_INCOMPLETE,
+    HS_ENDED_BY_MAXIMUM,
+    HS_ENDED_BY_FINISH
+} hs_ending;
+
+typedef struct {
+    hs_ending ended_by;
+    int64_t start_frame, end_frame; /* on the stream's clock; the result's frames count from this start */
+    hs_result result;               /* valid until the next call on the stream or its decoder */
+} hs_utterance;
+
+/* Works through the queue until an utterance ends or the queue is empty. A failure drops the utterance. */
+hs_status hs_stream_next(hs_stream *stream, hs_utterance *utterance, hs_error *error);
+
+/* With no decoder, right after HS_ENDED_BY_COMPLETE: that was no whole sentence, so the utterance goes on. */
+void hs_stream_resume(hs_stream *stream);
+
+typedef struct {
+    const char *text;    /* the words begun so far on the best path; valid as a result is */
+    int32_t stable_size; /* the bytes of it that all live paths share */
+    bool in_utterance;
+    int64_t start_frame; /* of the utterance in hand; else the earliest at which the next can start */
+    int64_t end_frame;   /* how far the stream has got */
+} hs_partial;
+
+hs_status hs_stream_partial(hs_stream *stream, hs_partial *partial, hs_error *error);
+
 /* ---- Training ---- */
 
 /* Continuous Gaussian mixtures, with scratch memory. hs_gmm_scorer_init takes the same blob. */

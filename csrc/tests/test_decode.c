@@ -92,6 +92,33 @@ static void decode_in_every_way(hs_decoder *decoder, const float *frames) {
     CHECK(result.outcome == HS_NO_MATCH);
 }
 
+/* The case's last frame is quiet, so repeating it makes a pause. */
+static void decode_as_a_stream(hs_decoder *decoder, const float *frames) {
+    enum { PERIOD = 100, ROUNDS = 3 };
+    hs_stream_options options = hs_stream_defaults();
+    hs_stream *stream;
+    hs_utterance utterance;
+    hs_partial partial;
+    int heard = 0, foreseen = 0;
+    CHECK(hs_stream_create(decoder, NULL, NULL, 0, &options, &stream, &error) == HS_OK);
+    CHECK(hs_stream_feed(stream, frames, 1, &error) == HS_ERROR_ARGUMENT);
+    for (int frame = 0; frame < ROUNDS * PERIOD; frame++) {
+        int row = frame % PERIOD < FRAMES ? frame % PERIOD : FRAMES - 1;
+        CHECK(hs_stream_feed_frames(stream, frames + row * OUTPUTS, 1, &error) == HS_OK);
+        CHECK(hs_stream_partial(stream, &partial, &error) == HS_OK);
+        foreseen += strcmp(partial.text, "go up") == 0;
+        CHECK(hs_stream_next(stream, &utterance, &error) == HS_OK);
+        if (utterance.ended_by == HS_NOT_ENDED) continue;
+        CHECK(utterance.ended_by == HS_ENDED_BY_COMPLETE && strcmp(utterance.result.text, "go up") == 0);
+        CHECK(utterance.start_frame + find_node(&utterance.result, "go")->start_frame ==
+              heard++ * PERIOD + 2);
+    }
+    hs_stream_finish(stream);
+    CHECK(hs_stream_next(stream, &utterance, &error) == HS_OK && utterance.ended_by == HS_NOT_ENDED);
+    CHECK(heard == ROUNDS && foreseen > 0);
+    hs_stream_destroy(stream);
+}
+
 int main(void) {
     size_t table_size, frame_size;
     void *tables = read_file("case.tables", &table_size);
@@ -110,6 +137,7 @@ int main(void) {
         hs_decoder *decoder;
         CHECK(hs_decoder_create(network, choices[i], &decoder, &error) == HS_OK);
         decode_in_every_way(decoder, frames);
+        decode_as_a_stream(decoder, frames);
         hs_decoder_destroy(decoder);
     }
 

@@ -1,19 +1,30 @@
 """Find the best path through a grammar for each recording or score matrix."""
 
 import argparse
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, lattices, options
+from hsearch.cli import console, lattices, live, options
 from hsearch.cli.console import Exit
+from hsearch.errors import HsearchError
+
+if TYPE_CHECKING:
+    from hsearch import Decoder, Result
+
+_TIMEOUTS = {
+    "no_input": "report no_input after this many seconds with no utterance",
+    "complete": "the pause that ends a whole sentence (default: 0.5)",
+    "incomplete": "the pause that ends anything (default: 1.5)",
+    "maximum": "the longest utterance (default: 30)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_grammar_arguments(parser)
-    parser.add_argument(
-        "inputs",
-        metavar="INPUT",
-        nargs="+",
-        help="an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input",
+    live.add_arguments(
+        parser, "an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input"
     )
     parser.add_argument("--json", action="store_true", help="print JSON Lines, with slots and the timed tree")
     parser.add_argument(
@@ -23,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=1,
         help="decode on N threads; results keep the order of the inputs",
     )
+    _add_stream_arguments(parser.add_argument_group("utterances, with --split or live audio"))
     words = parser.add_argument_group("words")
     words.add_argument(
         "--hotwords", metavar="FILE", type=Path, help="favour these: one a line, and after a tab its weight"
@@ -91,11 +103,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_stream_arguments(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("--split", action="store_true", help="give a result for each utterance of an input")
+    for name, meaning in _TIMEOUTS.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}", metavar="S", type=options.positive_number, help=meaning
+        )
+
+
 def run(arguments: argparse.Namespace) -> int:
     from hsearch import Decoder
-    from hsearch.batch import decode_batch
-    from hsearch.inputs import Inputs
 
+    live.check(arguments)
     decoder = Decoder(
         arguments.grammar,
         options.chosen_model(arguments) or "en-us",
@@ -117,16 +136,9 @@ def run(arguments: argparse.Namespace) -> int:
     for name, file in arguments.lists:
         decoder.set_list(name, file)
 
-    inputs = Inputs(arguments.inputs)
     lattices.prepare(arguments)
     status = Exit.OK
-    if decoder.model.is_speaker_adaptive:
-        from hsearch.train.two_pass import decode_by_speaker
-
-        results = decode_by_speaker(decoder, inputs, inputs.speakers(), arguments.jobs)
-    else:
-        results = decode_batch(decoder, inputs, arguments.jobs)
-    for name, result in console.with_progress(results, len(inputs)):
+    for name, result in _results(decoder, arguments):
         if result.status == "error":
             console.complain(f"{name}: {result.to_dict()['error']}")
             status = Exit.BAD_INPUT
@@ -139,3 +151,32 @@ def run(arguments: argparse.Namespace) -> int:
         elif result.status != "error":
             console.emit(f"{name} {result.text}" if result.text else name)
     return status
+
+
+def _results(decoder: "Decoder", arguments: argparse.Namespace) -> Iterator[tuple[str, "Result"]]:
+    from hsearch.batch import decode_batch, split_batch
+    from hsearch.inputs import Inputs
+
+    timeouts: Any = {name: seconds for name in _TIMEOUTS if (seconds := getattr(arguments, name))}
+    if source := live.source(arguments):
+        stream = decoder.stream(source.rate, channels=arguments.channels, takes="audio", **timeouts)
+        return _numbered((source.name, result) for result in stream.results(source.chunks))
+    inputs = Inputs(arguments.inputs)
+    if arguments.split:
+        return _numbered(split_batch(decoder, inputs, arguments.jobs, arguments.rate, **timeouts))
+    if timeouts:
+        raise HsearchError("timeouts apply only with --split, --mic, or - and --rate")
+    if decoder.model.is_speaker_adaptive:
+        from hsearch.train.two_pass import decode_by_speaker
+
+        results = decode_by_speaker(decoder, inputs, inputs.speakers(), arguments.jobs)
+    else:
+        results = decode_batch(decoder, inputs, arguments.jobs, arguments.rate)
+    return console.with_progress(results, len(inputs))
+
+
+def _numbered(results: Iterable[tuple[str, "Result"]]) -> Iterator[tuple[str, "Result"]]:
+    counts: Counter[str] = Counter()
+    for name, result in results:
+        counts[name] += 1
+        yield name if result.status == "error" else f"{name}-{counts[name]}", result

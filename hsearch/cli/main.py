@@ -6,13 +6,14 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import adapt, check, console, decode, draw, ngram, rescore, score, train
+from hsearch.cli import adapt, check, console, decode, draw, ngram, rescore, score, spot, train
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
 # A command is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
 COMMANDS = {
     "decode": decode,
+    "spot": spot,
     "check": check,
     "draw": draw,
     "ngram": ngram,

@@ -34,18 +34,43 @@ def audio_blocks(source: AudioSource, rate: float | None, target_rate: int) -> I
     """The same in one or more pieces, so that a long file need not fit in memory."""
     resampler = None
     for samples, own_rate in _read(source, target_rate if rate is None else rate):
-        if not (isinstance(own_rate, numbers.Real) and _LOWEST_RATE <= float(own_rate) <= _HIGHEST_RATE):
-            raise InputError(
-                f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {own_rate!r}"
-            )
-        if own_rate != target_rate and not resampler:
+        resampler = resampler or Resampler(own_rate, target_rate)
+        yield resampler(_mix_down(_to_unit_scale(samples)))
+    if resampler:
+        yield resampler.rest()
+
+
+class Resampler:
+    """For one run of mono samples, in pieces."""
+
+    def __init__(self, rate: float, target_rate: int) -> None:
+        if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
+            raise InputError(f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {rate!r}")
+        self._stream: Any = None
+        if rate != target_rate:
             import soxr
 
-            resampler = soxr.ResampleStream(own_rate, target_rate, 1)
-        mono = _mix_down(_to_unit_scale(samples))
-        yield resampler.resample_chunk(mono) if resampler else mono
-    if resampler:
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+            self._stream = soxr.ResampleStream(rate, target_rate, 1)
+
+    def __call__(self, samples: NDArray[np.float32], last: bool = False) -> NDArray[np.float32]:
+        return self._stream.resample_chunk(samples, last) if self._stream else samples
+
+    def rest(self) -> NDArray[np.float32]:
+        return self(np.zeros(0, np.float32), last=True)
+
+
+def live_samples(chunk: ArrayLike) -> NDArray[np.float32]:
+    """Mono samples from a chunk of a stream. One chunk's peak tells nothing, so its type sets its scale."""
+    samples = _as_array(chunk)
+    if samples.dtype.kind == "f":
+        if not (abs(samples) <= _LOUDEST_FLOAT).all():
+            raise InputError("the audio holds NaN, infinity or floats far beyond a full scale of 1")
+        return _mix_down(samples.astype(np.float32, copy=False))
+    if samples.dtype.kind == "i" and samples.itemsize > 2:  # 64 bits are Python's integers, from 16-bit audio
+        return _mix_down(
+            np.multiply(samples, 2.0 ** (-31 if samples.itemsize == 4 else -15), dtype=np.float32)
+        )
+    return _mix_down(_to_unit_scale(samples))
 
 
 def _read(source: AudioSource, rate: float) -> Iterator[tuple[Array, float]]:

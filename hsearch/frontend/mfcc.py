@@ -14,7 +14,7 @@ from hsearch.frontend.tables import make_tables
 from hsearch.native import call, create, ffi, lib
 from hsearch.simd import chosen_simd
 
-_NORMALIZATIONS = {
+NORMALIZATIONS = {
     "none": lib.HS_NORMALIZE_NONE,
     "utterance": lib.HS_NORMALIZE_UTTERANCE,
     "running": lib.HS_NORMALIZE_RUNNING,
@@ -71,7 +71,7 @@ class FeatureStream:
     def __init__(self, front_end: FrontEnd, normalization: str = "running") -> None:
         tables = ffi.from_buffer(front_end.blob)
         self._handle = create(
-            "hs_frontend", tables, len(tables), _NORMALIZATIONS[normalization], chosen_simd()
+            "hs_frontend", tables, len(tables), NORMALIZATIONS[normalization], chosen_simd()
         )
         self._feature_count = front_end.feature_count
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hsearch.blob import Array
-from hsearch.errors import ModelError
+from hsearch.errors import InputError, ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.syntax import Level, NGram, Syntax
 from hsearch.network.calibration import UNCALIBRATED, CalibratedLevel, Calibration
@@ -87,6 +87,11 @@ class Model:
     @property
     def listener(self) -> Listener | None:
         return self._listener or self.front_end
+
+    def require_listener(self) -> Listener:
+        if self.listener is None:
+            raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
+        return self.listener
 
     def dictation(self) -> Syntax:
         """The grammar that the word `dictation` stands for."""

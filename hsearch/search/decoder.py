@@ -1,7 +1,10 @@
 """The decoder that users call."""
 
 import copy
+import weakref
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Self, TypedDict, Unpack
 
 import numpy as np
@@ -20,7 +23,13 @@ from hsearch.search.matrices import as_frames, unpadded
 from hsearch.search.request import SEARCHES, Request
 from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
+from hsearch.search.stream import Stream, Takes, Timeouts
+from hsearch.search.stream_kinds import open_stream
+from hsearch.search.timeline import joined
 from hsearch.simd import chosen_simd
+
+_LONGEST_WHOLE_SECONDS = 60
+_ONLY_AFTER_SENTENCES: Timeouts = {"incomplete": None, "maximum": 3600}
 
 
 class CallOptions(TypedDict, total=False):
@@ -108,12 +117,13 @@ class Decoder(Searcher):
         if hotwords is not None:
             self.set_hotwords(hotwords)
         self._scorer = self._attach()
+        self._streams: weakref.WeakSet[Stream] = weakref.WeakSet()
 
     def copy(self, model: Model | None = None) -> Self:
         """A `model` lends the copy its front end and scorer. It must have the same levels and labels."""
         twin = super().copy()
         twin.model = model or self.model
-        twin._scorer = twin._attach()
+        twin._scorer, twin._streams = twin._attach(), weakref.WeakSet()
         return twin
 
     def set_hotwords(self, hotwords: HotwordSource) -> None:
@@ -123,11 +133,57 @@ class Decoder(Searcher):
             self._standing_hotwords = chosen
 
     def decode(self, audio: AudioSource, rate: float | None = None, **options: Unpack[CallOptions]) -> Result:
-        """Decode an audio file, or an array of samples at `rate`, which is by default the model's."""
-        listener = self.model.listener
-        if listener is None:
-            raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
-        return self.decode_features(listener.listen(audio_blocks(audio, rate, listener.rate)), **options)
+        """Decode an audio file, or an array of samples at `rate`, which is by default the model's.
+
+        More than a minute is split at the pauses after whole sentences, and the matches are joined.
+        """
+        listener = self.model.require_listener()
+        blocks = audio_blocks(audio, rate, listener.rate)
+        request = self._request_with(**options)
+        if self._follows_audio and not (self._exact or request.nbest or request.lattice):
+            head, sample_count = [], 0
+            for block in blocks:
+                head.append(block)
+                sample_count += len(block)
+                if sample_count > _LONGEST_WHOLE_SECONDS * listener.rate:
+                    stream = open_stream(self, None, "audio", 1, _ONLY_AFTER_SENTENCES, options)
+                    with self._lock:
+                        return joined(stream.results(chain(head, blocks)))
+            blocks = iter(head)
+        return self.decode_features(listener.listen(blocks), **options)
+
+    def stream(
+        self,
+        rate: float | None = None,
+        *,
+        channels: int = 1,
+        takes: Takes | None = None,
+        **timeouts: Unpack[Timeouts],
+    ) -> Stream:
+        """Decode an endless input, utterance by utterance.
+
+        It `takes` audio at `rate`, or matrices of features or of scores; by default the first that the model
+        can take. `channels` are those of interleaved chunks.
+        """
+        return open_stream(self, rate, takes, channels, timeouts, {})
+
+    def split(
+        self, audio: AudioSource, rate: float | None = None, **timeouts: Unpack[Timeouts]
+    ) -> Iterator[Result]:
+        """A result for each utterance of a recording, with times on the recording's clock."""
+        blocks = audio_blocks(audio, rate, self.model.require_listener().rate)
+        return self.stream(**timeouts).results(blocks)
+
+    @property
+    def _follows_frames(self) -> bool:
+        """Whether it can search an utterance before that has ended."""
+        return self._request.search == "viterbi" and self.model.rescorer is None
+
+    @property
+    def _follows_audio(self) -> bool:
+        return (
+            self._follows_frames and bool(self.model.scorer) and self.model.listener is self.model.front_end
+        )
 
     def decode_features(self, features: ArrayLike, **options: Unpack[CallOptions]) -> Result:
         """Decode frames × features through the model's scorer."""

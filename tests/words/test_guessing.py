@@ -151,7 +151,7 @@ def test_held_out_words_have_few_phone_errors():
 
 
 def test_a_ctc_model_over_phones_guesses_too():
-    tokens = ["<pad>", *"AA AE AH AO AW AY CH DH EH ER EY IH IY NG OW SH TH UW B D G K N T Z".split()]
+    tokens = ["<pad>", *["AA", "AE", "AH", "AO", "AW", "AY", "CH", "DH", "EH", "ER", "EY", "IH", "IY", "NG", "OW", "SH", "TH", "UW", "B", "D", "G", "K", "N", "T", "Z"]]
     listening = decoder("start = $it; list it;", tokens)
     listening.set_list("it", ["zigbee", "3rd", "cat"])
     heard = [listening.decode_scores(peaky(phones, tokens)).text for phones in ("Z IH G B IY", "TH ER D")]

@@ -1,0 +1,73 @@
+/* The search of a stream's utterance. */
+#include <string.h>
+
+#include "stream/stream.h"
+
+/* The share of the beam by which a whole sentence may trail the best path, which may be one that goes on. A
+ * sentence that says more than that path has probably had its end squeezed into the pause. */
+static const double USUAL_MARGIN = 0.5, LONGER_MARGIN = 0.1;
+
+static int32_t frame_count(const hs_stream *stream) {
+    return stream->frames.count / stream->intake.width;
+}
+
+int32_t hs_turn_unmade(const hs_stream *stream) {
+    return (int32_t)(stream->intake.now - stream->turn.start) - frame_count(stream);
+}
+
+void hs_turn_search(hs_stream *stream) {
+    hs_turn *turn = &stream->turn;
+    if (!stream->decoder->in_utterance) turn->searched = 0;
+    if (!turn->searched) stream->decoder->in_utterance = false;
+    const float *frames = stream->frames.items + (size_t)turn->searched * (size_t)stream->intake.width;
+    hs_insist(&stream->escape, hs_decoder_feed(stream->decoder, stream->scorer, frames,
+                                               frame_count(stream) - turn->searched, stream->escape.error));
+    turn->searched = frame_count(stream);
+}
+
+void hs_turn_catch_up(hs_stream *stream) {
+    hs_turn *turn = &stream->turn;
+    if (!turn->is_settled) stream->frames.count = turn->searched = 0;
+    hs_intake_frames(&stream->intake, turn->start, turn->start + frame_count(stream), &stream->frames);
+    hs_turn_search(stream);
+}
+
+static hs_status glimpse(hs_decoder *decoder, hs_glimpse *best, int32_t *stable_size, hs_error *error) {
+    decoder->escape.error = error;
+    if (setjmp(decoder->escape.jump)) return hs_abandon(decoder);
+    if (stable_size) *stable_size = hs_stable_size(&decoder->builder, &decoder->search);
+    *best = hs_glimpse_best(&decoder->builder, &decoder->search);
+    return HS_OK;
+}
+
+hs_glimpse hs_turn_glimpse(hs_stream *stream, int32_t *stable_size) {
+    hs_glimpse best = {0};
+    hs_insist(&stream->escape, glimpse(stream->decoder, &best, stable_size, stream->escape.error));
+    return best;
+}
+
+static hs_result finish(hs_stream *stream) {
+    hs_result result;
+    hs_turn_search(stream);
+    hs_insist(&stream->escape, hs_decoder_finish(stream->decoder, &result, stream->escape.error));
+    return result;
+}
+
+bool hs_turn_is_complete(hs_stream *stream, hs_result *result) {
+    const hs_search *search = &stream->decoder->search;
+    *result = finish(stream);
+    double margin = strlen(result->text) > stream->turn.text_size ? LONGER_MARGIN : USUAL_MARGIN;
+    return result->outcome == HS_MATCH &&
+           result->score >= search->offset + search->best - margin * stream->decoder->options.beam;
+}
+
+/* A failure gets what a file would get: one mean for all its frames, and wider beams if need be. */
+hs_result hs_turn_conclude(hs_stream *stream, bool tries_again) {
+    hs_result result = finish(stream);
+    if (result.outcome != HS_NO_MATCH || !tries_again) return result;
+    stream->frames.count = 0;
+    hs_intake_frames(&stream->intake, stream->turn.start, stream->turn.start, &stream->frames);
+    hs_insist(&stream->escape, hs_decoder_decode(stream->decoder, stream->scorer, stream->frames.items,
+                                                 frame_count(stream), &result, stream->escape.error));
+    return result;
+}
