@@ -1,6 +1,7 @@
 """The pronunciations that the model made up for words of the grammar and its lists."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -46,10 +47,16 @@ def find_guesses(subject: Subject) -> list[Guess]:
 
 
 def _nearest(word: str, dictionary: list[str]) -> str | None:
-    """Most slips swap, double or drop a letter, so the best has the same letters, or all of them."""
+    """The commonest slips come first: a letter doubled or left single, two swapped, one dropped."""
     near = [
         own for own, *_ in process.extract(word, dictionary, scorer=OSA.distance, score_cutoff=1, limit=None)
     ]
-    return min(
-        near, key=lambda own: (sorted(own) != sorted(word), set(own) != set(word), -len(own)), default=None
-    )
+
+    def unlikeness(own: str) -> tuple[bool, bool, int]:
+        return _undoubled(own) != _undoubled(word), sorted(own) != sorted(word), -len(own)
+
+    return min(near, key=unlikeness, default=None)
+
+
+def _undoubled(word: str) -> list[str]:
+    return [letter for letter, _ in groupby(word)]

@@ -14,6 +14,7 @@ from hsearch.pronunciation.guesser import Guesser
 from tests.ctc.synthetic import LETTERS, decoder, peaky, spoken
 
 AUDIO = Path(__file__).parents[2] / "examples/audio"
+SOME_PHONES = "AA AE AH AO AW AY CH DH EH ER EY IH IY NG OW SH TH UW B D G K N T Z"
 SOUNDS = {"б": "b", "д": "d", "м": "m", "кс": "k s", "дж": "J", "а": "a", "о": "o", "я": "j a"}
 
 
@@ -151,7 +152,7 @@ def test_held_out_words_have_few_phone_errors():
 
 
 def test_a_ctc_model_over_phones_guesses_too():
-    tokens = ["<pad>", *["AA", "AE", "AH", "AO", "AW", "AY", "CH", "DH", "EH", "ER", "EY", "IH", "IY", "NG", "OW", "SH", "TH", "UW", "B", "D", "G", "K", "N", "T", "Z"]]
+    tokens = ["<pad>", *SOME_PHONES.split()]
     listening = decoder("start = $it; list it;", tokens)
     listening.set_list("it", ["zigbee", "3rd", "cat"])
     heard = [listening.decode_scores(peaky(phones, tokens)).text for phones in ("Z IH G B IY", "TH ER D")]
