@@ -15,6 +15,7 @@ from benchmarks import (
     lists,
     neural,
     pronunciations,
+    rejection,
     rvm,
     segmental,
     startup,
@@ -34,6 +35,7 @@ TASKS = {
     "dictation": dictation,
     "ctc": ctc,
     "neural": neural,
+    "rejection": rejection,
     "kaldi": kaldi,
     "startup": startup,
     "lists": lists,
@@ -59,7 +61,9 @@ def main() -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=positive_integer, default=2, help="run N dictation settings at a time"
     )
-    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw dictation's WER against its time")
+    parser.add_argument(
+        "--plot", metavar="FILE", type=Path, help="draw the picture of dictation or rejection"
+    )
     parser.add_argument("--tune", action="store_true", help="instead, try word penalties on an4/train")
     parser.add_argument("--kaldi", metavar="FOLDER", type=Path, help="holds its programs, if PATH does not")
     arguments = parser.parse_args()

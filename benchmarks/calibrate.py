@@ -26,8 +26,9 @@ from hsearch.network.calibration import CUES, Weighting, Weights, in_order
 from hsearch.train.calibration import fitted_weights
 
 # Of middling length, between the one-word commands and the orders.
-PHRASES = """start = (open | close) the (door | window) | lights (on | off) | play [some] music | volume (up | down)
-    | what time is it | call (home | the office) | next track | good morning | cancel | set a timer;"""
+PHRASES = """start = (open | close) the (door | window) | lights (on | off) | play [some] music
+    | volume (up | down) | what time is it | call (home | the office)
+    | next track | good morning | cancel | set a timer;"""
 LETTERS_AND_DIGITS, HARD_SPEECH = "an4/train", "librispeech/dev-other-349"
 
 
@@ -64,8 +65,9 @@ def sphinx_grammar(options: Options) -> Weighting:
     outside = [
         trial
         for decoder, folder, every in [
-            (commands, UNKNOWN, 1), (commands, SILENCE, 1), (commands, READ_SPEECH, 2), (coffee, READ_SPEECH, 1),
-            (phrases, UNKNOWN, 2), (phrases, SILENCE, 1), (phrases, LETTERS_AND_DIGITS, 6), (loop, SILENCE, 1),
+            (commands, UNKNOWN, 1), (commands, SILENCE, 1), (commands, READ_SPEECH, 2),
+            (phrases, UNKNOWN, 2), (phrases, SILENCE, 1), (phrases, LETTERS_AND_DIGITS, 6),
+            (coffee, READ_SPEECH, 1), (loop, SILENCE, 1),
         ]
         for trial in spoken(decoder, options, folder, False, every)
     ]  # fmt: skip
@@ -100,7 +102,7 @@ def ctc_ngram(options: Options) -> Weighting:
     """A CTC network hears no tokens in noise, so any utterance that has words is speech."""
     decoder, folder = hsearch.Decoder("en-us", _wav2vec2(options), reject=0), options.data / HARD_SPEECH
     utterance = {"bias": 5.0, "shortfall": -1.0}
-    cues = "shortfall", "brevity", "surprise", "surprise_around", "doubt", "doubt_around"
+    cues = "shortfall", "brevity", "surprise", "surprise_around"  # doubt would slow so fast a search
     return Weighting(
         utterance, _word_weights(_scored(decoder, folder / "wav2vec2.npz", folder), utterance, cues)
     )
@@ -124,7 +126,7 @@ def _noises(decoder: hsearch.Decoder) -> list[Trial]:
 
 
 def _inside(trials: list[Trial]) -> list[Trial]:
-    """An error somewhere in a long utterance is for its words' confidences to show, and no cause to reject it."""
+    """An error in a long utterance is for its words' confidences to show, and no cause to reject it."""
     return [replace(trial, is_right=True) for trial in trials]
 
 

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{arguments.model} is not a hybrid; train one with --recipe svm-hybrid or rvm-hybrid"
         )
     rescorer = model.rescorer.changed(arguments.nbest, arguments.segmentation, arguments.weight)
-    decoder = Decoder(grammar, with_rescorer(model, rescorer), nbest=rescorer.nbest)
+    decoder = Decoder(grammar, with_rescorer(model, rescorer), nbest=rescorer.nbest, reject=0)
     for name, file in arguments.list or ():
         decoder.set_list(name, file)
 

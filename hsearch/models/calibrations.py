@@ -31,3 +31,5 @@ _CTC_GRAMMAR = _CTC_NGRAM = Weighting({"bias": 5, "shortfall": -3}, {"bias": 5, 
 
 SPHINX = Calibration(_SPHINX_GRAMMAR, _SPHINX_NGRAM, threshold=0.4)
 CTC = Calibration(_CTC_GRAMMAR, _CTC_NGRAM, threshold=0.4)
+GAUSSIANS = Calibration.simple({"bias": 5.0, "mismatch": -1.0}, threshold=0.1)
+"""For a trained folder that has no calibration of its own."""

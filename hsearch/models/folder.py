@@ -23,9 +23,11 @@ from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import Level
+from hsearch.models.calibrations import GAUSSIANS
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder, read_mixtures
 from hsearch.models.sphinx.levels import load_sphinx_model
+from hsearch.network.calibration import Calibration
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm import GmmScorer
 from hsearch.scorers.gmm_tables import Mixtures, make_tables
@@ -121,9 +123,14 @@ def load_folder(folder: Path) -> Model:
         base = TrainedModel(
             folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"]
         )
-        if "classifier" not in settings:
-            return base
-        return Classifier(**settings["classifier"], arrays=_read_arrays(folder / CLASSIFIER)).on(base)
+        model: Model = base
+        if "classifier" in settings:
+            model = Classifier(**settings["classifier"], arrays=_read_arrays(folder / CLASSIFIER)).on(base)
+        if "confidence" in settings:
+            model.calibration = Calibration.simple(**settings["confidence"])
+        elif model.scorer is base.scorer:
+            model.calibration = GAUSSIANS
+        return model
     except KeyError as error:
         raise ModelError(f"the model {folder} is damaged: it lacks {error}") from None
     except (ModelError, TypeError, ValueError, AttributeError, IndexError) as error:

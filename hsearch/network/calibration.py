@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
+from hsearch.errors import ModelError
 from hsearch.grammar.syntax import Level
 
 CUES = (
@@ -46,9 +47,17 @@ class Calibration:
     threshold: float
     silence: Sequence[str] = ()
 
+    @classmethod
+    def simple(cls, weights: Weights, threshold: float, silence: Sequence[str] = ()) -> Self:
+        """The same weights for utterances and words, with any grammar."""
+        if unknown := set(weights) - set(CUES):
+            raise ModelError(f"there is no cue '{min(unknown)}'; the cues are: {', '.join(CUES)}")
+        if not (0 <= threshold <= 1 and all(abs(weight) < 1e6 for weight in weights.values())):
+            raise ModelError("the threshold must be from 0 to 1, and the cues' weights below a million")
+        return cls(Weighting(weights, weights), Weighting(weights, weights), threshold, silence)
 
-_BY_MISMATCH = Weighting({"bias": 4.0, "mismatch": -1.0}, {"bias": 4.0, "mismatch": -1.0})
-UNCALIBRATED = Calibration(_BY_MISMATCH, _BY_MISMATCH, 0.0)
+
+UNCALIBRATED = Calibration.simple({"bias": 4.0, "mismatch": -1.0}, threshold=0.0)
 """For scores of unknown scale: it ranks results, and rejects none."""
 
 

@@ -64,9 +64,9 @@ class Engine:
             call(lib.hs_decoder_allow_intent, self._handle, intent.encode(), intent not in intents)
         self.intents_off = intents
 
-    def on(self, network: Network) -> "Engine":
+    def on(self, network: Network, options: dict[str, float] | None = None) -> "Engine":
         """Another one with the same parts and hotwords, on the same network or on it with more words."""
-        twin = Engine(network, self._options, self._frame_rate)
+        twin = Engine(network, options or self._options, self._frame_rate)
         twin.set_parts(self.part_blobs)
         twin.set_hotwords(self.hotword_trie)
         twin.switch_off(self.intents_off)

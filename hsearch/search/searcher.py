@@ -88,7 +88,7 @@ class Searcher:
             self._engine.switch_off(frozenset(known) - set(allowed))
 
     def cues(self) -> Array:
-        """What the latest match's confidences were made from: a row for the utterance, then one for each word.
+        """What the latest match's confidences came from: a row for the utterance, then one for each word.
 
         The columns are those of `hsearch.network.calibration.CUES`.
         """
@@ -129,6 +129,14 @@ class Searcher:
             twin = copy.copy(self)
             twin._lock, twin._busy = threading.RLock(), False
             twin._engine = self._engine.on(self.network)
+        return twin
+
+    def without_rejection(self) -> Self:
+        """A copy that gives its best match, however doubtful."""
+        with self._lock:
+            twin = self.copy()
+            twin._options = self._options | {"reject": 0}
+            twin._engine = self._engine.on(self.network, twin._options)
         return twin
 
     def _search(self, frames: Array, scorer: Attachment | None, request: Request = BEST_ONLY) -> Result:

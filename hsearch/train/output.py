@@ -7,6 +7,7 @@ from hsearch.errors import HsearchWarning
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.grammar import Grammar
 from hsearch.models import folder
+from hsearch.network.calibration import Calibration
 from hsearch.network.trees import format_trees
 from hsearch.train.design import Design
 from hsearch.train.parameters import Iteration, Parameters
@@ -24,7 +25,9 @@ def build_model(design: Design, own: Parameters, front_end: FrontEnd, work: Path
     return folder.TrainedModel(work, levels, own.labels, front_end, first, second, bool(own.warps))
 
 
-def write_model(design: Design, own: Parameters, front_end: FrontEnd, output: Path) -> None:
+def write_model(
+    design: Design, own: Parameters, front_end: FrontEnd, calibration: Calibration, output: Path
+) -> None:
     unheard = [unit for unit, shape in design.topologies.items() if own.stays.keys().isdisjoint(shape.states)]
     if unheard:
         message = f"no frame was aligned to {', '.join(unheard):.200}, which will be recognized poorly"
@@ -35,6 +38,11 @@ def write_model(design: Design, own: Parameters, front_end: FrontEnd, output: Pa
     if own.first_pass:
         files[folder.SPEAKER_MIXTURES] = folder.archive(own.gaussians.arrays())
     settings = {"speaker_adaptive": bool(own.first_pass), "vtln": bool(own.warps), "search": _LOOKAHEAD}
+    settings["confidence"] = {
+        "weights": calibration.grammar.utterance,
+        "threshold": calibration.threshold,
+        "silence": calibration.silence,
+    }
     if own.classifier:
         settings["classifier"] = {"use": own.classifier.use, "settings": own.classifier.settings}
         files[folder.CLASSIFIER] = folder.archive(own.classifier.arrays)

@@ -21,6 +21,7 @@ from hsearch.search.result import Result
 from hsearch.train import maximization, transforms
 from hsearch.train.aligner import Search
 from hsearch.train.alignment import Alignment, sum_by_class
+from hsearch.train.calibration import calibrated
 from hsearch.train.corpus import Example, Shard
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
@@ -261,7 +262,8 @@ class Trainer:
         return classifier.on(base) if classifier else base
 
     def save(self, output: File) -> None:
-        write_model(self.design, self.parameters, self._front_end(), Path(output))
+        calibration = calibrated(self.model(), self.data.usable())
+        write_model(self.design, self.parameters, self._front_end(), calibration, Path(output))
 
     def _front_end(self) -> FrontEnd:
         matrix = self.parameters.matrix

@@ -43,7 +43,7 @@ def fitted(decoder: Decoder, recordings: list[Path], jobs: int = 1) -> Decoder:
     assert model.front_end
     recordings = recordings[:_MOST_UTTERANCES]
     for _ in range(_ROUNDS):
-        results = decode_batch(latest, [(str(path), path) for path in recordings], jobs)
+        results = decode_batch(latest.without_rejection(), [(str(path), path) for path in recordings], jobs)
         speech = [
             Heard(load_audio(path, None, model.front_end.rate), occupancies_of(result, model))
             for path, result in results

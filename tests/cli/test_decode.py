@@ -108,7 +108,7 @@ def test_a_bad_grammar_is_shown_with_its_place(hsearch):
         (["--beam", "-3"], "above 0"),
         (["--jobs", "0"], "above 0"),
         (["--max-active", "1.5"], "whole number"),
-        (["--reject", "0.5"], "--reject"),
+        (["--reject", "1.5"], "reject must be from 0 to 1"),
     ],
 )
 def test_bad_setup_stops_before_any_input(hsearch, options, cause):

@@ -61,7 +61,7 @@ def test_a_weight_below_zero_keeps_a_word_away():
 
 def test_hotwords_on_gaussian_mixtures():
     own, audio = (
-        hsearch.Decoder(hsearch.Grammar.parse("start = turn on the (kitchen | chicken) light;")),
+        hsearch.Decoder(hsearch.Grammar.parse("start = turn on the (kitchen | chicken) light;"), reject=0),
         "examples/audio/kitchen_light.flac",
     )
     assert "kitchen" in own.decode(audio).text
