@@ -15,21 +15,28 @@ _SPHINX_GRAMMAR = Weighting(
     word={"bias": 0.791, "mismatch": -0.228, "quiet": -1.165, "utterance": 0.353},
 )
 _SPHINX_NGRAM = Weighting(
-    {"bias": 4, "quiet": -6},
-    {
-        "bias": 4.928,
-        "mismatch": -0.202,
-        "shortfall": -0.361,
-        "brevity": -1.648,
-        "surprise": -0.935,
-        "surprise_around": -0.515,
-        "doubt": -0.599,
-        "doubt_around": -0.15,
+    utterance={"bias": 4.066, "quiet": -12.772},
+    word={
+        "bias": 5.671,
+        "mismatch": -0.213,
+        "shortfall": -0.381,
+        "brevity": -2.511,
+        "surprise": -1.091,
+        "surprise_around": -0.486,
+        "doubt": -0.579,
+        "doubt_around": -0.134,
     },
 )
-_CTC_GRAMMAR = _CTC_NGRAM = Weighting({"bias": 5, "shortfall": -3}, {"bias": 5, "shortfall": -3})
+_CTC_GRAMMAR = Weighting(
+    utterance={"bias": 3.474, "shortfall": -2.681},
+    word={"bias": 0.639, "shortfall": -0.721, "utterance": 0.591},
+)
+_CTC_NGRAM = Weighting(
+    utterance={"bias": 5.0, "shortfall": -1.0},
+    word={"bias": 2.148, "shortfall": -6.946, "brevity": 2.815, "surprise": 0.264, "surprise_around": -0.376},
+)
 
 SPHINX = Calibration(_SPHINX_GRAMMAR, _SPHINX_NGRAM, threshold=0.4)
 CTC = Calibration(_CTC_GRAMMAR, _CTC_NGRAM, threshold=0.4)
-GAUSSIANS = Calibration.simple({"bias": 5.0, "mismatch": -1.0}, threshold=0.1)
+GAUSSIANS = Calibration.simple({"bias": 6.0, "mismatch": -0.8}, threshold=0.2)
 """For a trained folder that has no calibration of its own."""

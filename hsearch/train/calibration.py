@@ -15,17 +15,16 @@ from hsearch.models.model import Model
 from hsearch.network.calibration import CUES, UNCALIBRATED, Calibration, Weights, in_order
 from hsearch.search.decoder import Decoder
 from hsearch.train.corpus import Utterance
-from hsearch.train.transcripts import Transcripts
 
 _RIDGE = 0.02
 _NEWTON_STEPS = 30
 
 _GRAMMAR = "start = $sentences; list sentences;"
-_MOST_UTTERANCES, _FEWEST_TRIALS, _UTTERANCES_FOR_SILENCE, _IMPOSTORS = 60, 10, 10, 5
+_MOST_UTTERANCES, _FEWEST_TRIALS, _IMPOSTORS = 60, 10, 5
 _QUIET = -6.0
 # The model has heard these speakers, and new ones will fit it less well. So the slope is kept gentle, and the
 # threshold low.
-_STIFF_RIDGE, _HIGHEST_THRESHOLD = 1.0, 0.2
+_STIFF_RIDGE, _HIGHEST_THRESHOLD = 0.1, 0.2
 
 
 def fitted_weights(cues: Array, is_right: Array, names: Sequence[str], ridge: float = _RIDGE) -> Weights:
@@ -58,7 +57,7 @@ def calibrated(model: Model, utterances: Sequence[Utterance]) -> Calibration:
         (own.text, model.front_end.features(load_audio(own.audio, None, model.front_end.rate)))
         for own in chosen
     ]
-    silence = _silence(first_pass, trials[:_UTTERANCES_FOR_SILENCE])
+    silence = _silence(first_pass, trials[0][1])
     first_pass.calibration = replace(UNCALIBRATED, silence=silence)
     decoder, texts = Decoder(Grammar.parse(_GRAMMAR), first_pass), sorted({own.text for own in utterances})
     right, wrong = [], []
@@ -93,12 +92,13 @@ def _cues(decoder: Decoder, sentences: list[str], features: Array) -> list[Array
     return [decoder.cues()[0]] if sentences and decoder.decode_features(features).text else []
 
 
-def _silence(model: Model, trials: list[tuple[str, Array]]) -> list[str]:
-    """The outputs that fillers use most."""
-    transcripts, counts = Transcripts(model), Counter[str]()
-    for text, features in trials:
-        nodes = [node for node in transcripts.segment(text, features).tree if node.filler]
-        while nodes:
-            counts.update(node.symbol for node in nodes if not node.children)
-            nodes = [child for node in nodes for child in node.children]
+def _silence(model: Model, features: Array) -> list[str]:
+    """The outputs that fillers use most, when they must take a whole recording."""
+    nodes = (
+        Decoder(Grammar.parse("start = [$none]; list none;"), model, reject=0).decode_features(features).tree
+    )
+    counts = Counter[str]()
+    while nodes:
+        counts.update(node.symbol for node in nodes if not node.children)
+        nodes = [child for node in nodes for child in node.children]
     return [label for label, _ in counts.most_common(3) if label in model.labels]

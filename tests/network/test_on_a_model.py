@@ -154,8 +154,9 @@ def test_dictation(model):
     assert decoder.decode(CLIP.with_name("timer.flac")).text.endswith("for twenty five minutes")
 
 
-def test_letters_stay_words_beside_settings_for_the_phones(decode):
-    assert decode("start = (B | D | K)+; level phone { beam 80; }").segments("word", fillers=False)
+def test_letters_stay_words_beside_settings_for_the_phones(model):
+    grammar = hsearch.Grammar.parse("start = (B | D | K)+; level phone { beam 80; }")
+    assert hsearch.Decoder(grammar, model, reject=0).decode(CLIP).segments("word", fillers=False)
 
 
 def test_fillers_merge_whatever_their_case(decode):
