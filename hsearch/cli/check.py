@@ -74,6 +74,7 @@ def _parse_text(arguments: argparse.Namespace) -> int:
         lines += [
             f"  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result.slots.items()
         ]
+        lines += [f"tag: {tag}" for tag in result.tags]
         console.emit("\n".join(lines))
     if result.status == "match":
         return Exit.OK

@@ -273,3 +273,11 @@ def test_alternatives_stay_cheap_where_every_spelling_is_close(spread, ngram):
     logits = np.random.default_rng(0).normal(0, spread, (25, len(LETTERS))) + np.eye(len(LETTERS))[3] / 100
     result = decoder(ngram, max_active=20).decode_scores(logits, nbest=5, lattice=True)
     assert len({own.text for own in result.alternatives}) == len(result.alternatives) > 1
+
+
+@pytest.mark.parametrize(
+    ("word", "letters"), [("Straße", "STRAßE"), ("Isparta", "ısparta"), ("İzmir", "izmir")]
+)
+def test_letters_that_change_with_their_case(word, letters):
+    tokens = ["<pad>", "|", *sorted(set(letters) | ({"ı"} if letters.islower() else set()))]
+    assert decoder(f"start = {word};", tokens).decode_scores(peaky(spoken(letters), tokens)).score > -1

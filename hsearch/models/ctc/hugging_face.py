@@ -28,7 +28,7 @@ class Network:
         if "input_values" not in extractor.model_input_names or not self._step:
             short, long = (len(self._logits(np.zeros(seconds * self.rate, np.float32))) for seconds in (1, 5))
             self._step = round(4 * self.rate / (long - short))
-        self.frame_rate = self.rate / self._step
+        self.frame_rate: float = self.rate / self._step
 
     def listen(self, blocks: Iterable[Array]) -> Array:
         """Digital silence, and less than the network can hear, give no frames."""

@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -23,8 +24,11 @@ class LetterSpeller:
     def __init__(self, letters: list[str], border: str | None) -> None:
         self._units = [letter for letter in letters if len(letter) == 1]
         self._letters = set(self._units)
-        has_lower, has_upper = (any(map(test, self._units)) for test in (str.islower, str.isupper))
-        self._cases: list[Callable[[str], str]] = [str.upper if has_upper else str.lower]
+        cased = [letter for letter in self._units if letter != "ß"]
+        has_lower, has_upper = (any(map(test, cased)) for test in (str.islower, str.isupper))
+        self._cases: list[Callable[[str], str]] = [
+            partial(self._in_one_case, str.upper if has_upper else str.lower)
+        ]
         if has_lower and has_upper:
             self._cases = [str, str.lower, _capitalized, str.upper]
         # Letters tell no more of a model's language than this.
@@ -55,6 +59,11 @@ class LetterSpeller:
         return self._lexicon(
             words, np.array([owner for owner, _ in variants], int), [form for _, form in variants]
         )
+
+    def _in_one_case(self, case: Callable[[str], str], text: str) -> str:
+        """A letter that the model has stays as it is, such as the ß among capitals."""
+        dotless = {"I": "ı", "İ": "i"} if "ı" in self._letters else {}
+        return text.translate({ord(own): dotless.get(own, case(own)) for own in set(text) - self._letters})
 
     def _ways_to_write(self, word: str) -> list[str]:
         said = [self._gap.join(reading) for reading in readings(word, self._is_english)]
