@@ -46,24 +46,35 @@ hs_glimpse hs_turn_glimpse(hs_stream *stream, int32_t *stable_size) {
     return best;
 }
 
-static hs_result finish(hs_stream *stream) {
+static hs_result finish(hs_stream *stream, float reject) {
+    hs_options *options = &stream->decoder->options;
+    const float usual = options->reject;
     hs_result result;
     hs_turn_search(stream);
-    hs_insist(&stream->escape, hs_decoder_finish(stream->decoder, &result, stream->escape.error));
+    options->reject = reject;
+    hs_status status = hs_decoder_finish(stream->decoder, &result, stream->escape.error);
+    options->reject = usual;
+    hs_insist(&stream->escape, status);
     return result;
 }
 
 bool hs_turn_is_complete(hs_stream *stream, hs_result *result) {
-    const hs_search *search = &stream->decoder->search;
-    *result = finish(stream);
+    const hs_decoder *decoder = stream->decoder;
+    *result = finish(stream, 0);
     double margin = strlen(result->text) > stream->turn.text_size ? LONGER_MARGIN : USUAL_MARGIN;
-    return result->outcome == HS_MATCH &&
-           result->score >= search->offset + search->best - margin * stream->decoder->options.beam;
+    if (result->score < decoder->search.offset + decoder->search.best - margin * decoder->options.beam ||
+        result->outcome != HS_MATCH)
+        return false;
+    if (result->confidence >= decoder->options.reject) return true;
+    /* More words may yet redeem it, but with no timeout to end it, it would swallow all that follows. */
+    if (stream->durations.incomplete <= stream->durations.maximum) return false;
+    *result = hs_turn_conclude(stream, true);
+    return true;
 }
 
 /* A failure gets what a file would get: one mean for all its frames, and wider beams if need be. */
 hs_result hs_turn_conclude(hs_stream *stream, bool tries_again) {
-    hs_result result = finish(stream);
+    hs_result result = finish(stream, stream->decoder->options.reject);
     if (result.outcome != HS_NO_MATCH || !tries_again) return result;
     stream->frames.count = 0;
     hs_intake_frames(&stream->intake, stream->turn.start, stream->turn.start, &stream->frames);

@@ -209,6 +209,11 @@ def test_a_long_file_is_not_cut_within_a_sentence(scene):
     assert decoder.decode(scene("kitchen_light", 65, "timer")).text == f"{LIGHT} {TIMER}"
 
 
+def test_other_speech_in_a_long_file_does_not_swallow_the_commands_after_it(home, scene):
+    result = home.decode(scene("groceries", 2, "sentence", 60, "kitchen_light", 2, "timer"))
+    assert result.text.endswith(f"{LIGHT} {TIMER}")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("pause", [0, 1])
 def test_memory_levels_off(scene, pause):

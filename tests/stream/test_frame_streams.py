@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hsearch
+from tests.reference.generator import random_case
 
 LABELS = list("ynd_")
 LETTERS = ["<pad>", "|", *"abcdefghijklmnopqrstuvwxyz"]
@@ -71,3 +72,29 @@ def test_bad_frames_are_refused():
     for bad in [np.zeros((3, 9)), np.full((3, 4), np.nan), np.zeros(320)]:
         with pytest.raises(hsearch.InputError):
             streamed(decoder, bad, 999)
+
+
+def test_on_random_grammars_partial_results_leave_the_best_path_as_it_is():
+    with_partial = compared = 0
+    for seed in range(150):
+        case = random_case(seed)
+        model, options = hsearch.Model(labels=case.labels), {"cache_bytes": 1} if seed % 2 else {}
+        decoder = hsearch.Decoder(hsearch.Grammar.parse(case.text), model, max_active=50, reject=0, **options)
+        expected, partials = decoder.decode_scores(case.matrix), []
+        # With a pause of one frame, the stream looks at its best path as often as it can.
+        with decoder.stream(complete=0.01) as stream:
+            for row in np.tile(case.matrix, (5, 1)):
+                stream.feed(row[None])
+                partials.append(stream.partial())
+        assert all(partial.text.startswith(partial.stable) for partial in partials), seed
+        with_partial += any(partial.text for partial in partials)
+        with decoder.stream(complete=None, incomplete=None) as stream:
+            for row in case.matrix:
+                assert stream.feed(row[None]) == []
+                stream.partial()
+            (result,) = stream.finish()
+        if expected.text and result.status != "no_input":  # else the best live path had only fillers
+            compared += 1
+            assert (result.text, result.score) == (expected.text, pytest.approx(expected.score)), seed
+    assert with_partial > 75
+    assert compared > 75
