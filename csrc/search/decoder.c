@@ -95,9 +95,11 @@ static try_settings wider_try(const hs_options *options) {
  * n-gram would fill it with new histories. */
 static try_settings last_try(const hs_decoder *decoder, int32_t frame_count) {
     enum { LEAST_CAP = 20000, UPDATES = 50000000, DEAR_UPDATES = 200000 };
-    bool is_dear = decoder->options.search != HS_SEARCH_VITERBI || decoder->network->settings.blank >= 0;
-    int32_t updates =
-        decoder->search.space.chain.watched_part < decoder->network->settings.part_count ? 0 : UPDATES;
+    const hs_network *network = decoder->network;
+    bool has_garbage = network->levels[network->settings.text_level].settings.garbage >= 0;
+    bool is_dear =
+        decoder->options.search != HS_SEARCH_VITERBI || network->settings.blank >= 0 || has_garbage;
+    int32_t updates = decoder->search.space.chain.watched_part < network->settings.part_count ? 0 : UPDATES;
     int32_t cap = is_dear ? DEAR_UPDATES / frame_count : HS_MAX(LEAST_CAP, updates / frame_count);
     return (try_settings){{INFINITY, 0, HS_MAX(decoder->options.max_active, cap), false}, 0, INFINITY};
 }
