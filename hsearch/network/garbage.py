@@ -7,7 +7,7 @@ from hsearch.grammar.syntax import GARBAGE, Context, Expression, Graph, Rule, Sy
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Stack
 
-_UNIT_PENALTY = -20.0
+_UNIT_PENALTY = -30.0
 """Unless the model's words have the setting `garbage`. It keeps garbage off the grammar's own words."""
 
 
