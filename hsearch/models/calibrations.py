@@ -36,7 +36,7 @@ _CTC_NGRAM = Weighting(
     word={"bias": 2.148, "shortfall": -6.946, "brevity": 2.815, "surprise": 0.264, "surprise_around": -0.376},
 )
 
-SPHINX = Calibration(_SPHINX_GRAMMAR, _SPHINX_NGRAM, threshold=0.4)
+SPHINX = Calibration(_SPHINX_GRAMMAR, _SPHINX_NGRAM, threshold=0.45)
 CTC = Calibration(_CTC_GRAMMAR, _CTC_NGRAM, threshold=0.4)
 GAUSSIANS = Calibration.simple({"bias": 6.0, "mismatch": -0.8}, threshold=0.2)
 """For a trained folder that has no calibration of its own."""
