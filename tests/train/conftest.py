@@ -50,8 +50,8 @@ class Language:
         self.grammar.write_text(f"start = ({' | '.join(WORDS)})+;")
         self.options = Options(lexicon=self.lexicon, gaussians=100, tying=Tying(100, 100, 30))
 
-    def results(self, model, data=None):
-        decoder, data = hsearch.Decoder(self.grammar, model), data or self.test
+    def results(self, model, data=None, **options):
+        decoder, data = hsearch.Decoder(self.grammar, model, **options), data or self.test
         return {path.stem: decoder.decode(path) for path in sorted(Path(data).glob("*.wav"))}
 
     def error_rate(self, model, data=None):

@@ -94,7 +94,8 @@ def test_any_levels_topologies_questions_and_width(language, tmp_path):
     labels = hsearch.load_model(tmp_path / "m").labels
     assert len(labels) <= 70 and "A_4" in labels and not any(label.startswith("SP") for label in labels)
     assert language.error_rate(tmp_path / "m") < 0.1
-    assert all(result.segments("syllable") for result in language.results(tmp_path / "m").values())
+    results = language.results(tmp_path / "m", reject=0)
+    assert all(result.segments("syllable") for result in results.values())
 
 
 def test_an_interrupted_run_spares_the_old_model_and_resumes_to_the_same(language, triphones, tmp_path):

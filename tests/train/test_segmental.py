@@ -94,7 +94,7 @@ def test_a_silence_may_outlast_the_longest_segment(language, model):
 @pytest.mark.slow
 def test_a_new_word_falls_back_on_plain_phones(language, model):
     grammar = hsearch.Grammar.parse("start = mau; level word { mau = M A U; }")
-    result = hsearch.Decoder(grammar, model).decode(min(language.test.glob("*.wav")))
+    result = hsearch.Decoder(grammar, model, reject=0).decode(min(language.test.glob("*.wav")))
     assert [node.symbol for node in result.segments("segment", fillers=False)] == ["#-M+A", "A", "U"]
 
 
