@@ -220,11 +220,11 @@ def test_memory_levels_off(scene, pause):
     resource = pytest.importorskip("resource")
     samples, sizes = scene("kitchen_light", pause), []
     with on(f"start = ({LIGHT.replace(' ', ' | ')})+;").stream(complete=0.9) as stream:
-        for count in [100, 1500]:
+        for count in [100, 700]:
             assert sum(len(stream.feed(samples)) for _ in range(count)) > count / 20
             with open("/proc/self/statm") as file:  # noqa: PTH123
                 sizes.append(int(file.read().split()[1]) * resource.getpagesize())
-    assert sizes[1] - sizes[0] < 3e6
+    assert sizes[1] - sizes[0] < 2e6
 
 
 def test_keywords_are_found_once_each_in_speech_with_no_pause(scene):

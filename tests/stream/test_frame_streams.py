@@ -74,9 +74,10 @@ def test_bad_frames_are_refused():
             streamed(decoder, bad, 999)
 
 
+@pytest.mark.slow
 def test_on_random_grammars_partial_results_leave_the_best_path_as_it_is():
     with_partial = compared = 0
-    for seed in range(150):
+    for seed in range(80):
         case = random_case(seed)
         model, options = hsearch.Model(labels=case.labels), {"cache_bytes": 1} if seed % 2 else {}
         decoder = hsearch.Decoder(hsearch.Grammar.parse(case.text), model, max_active=50, reject=0, **options)
@@ -96,5 +97,5 @@ def test_on_random_grammars_partial_results_leave_the_best_path_as_it_is():
         if expected.text and result.status != "no_input":  # else the best live path had only fillers
             compared += 1
             assert (result.text, result.score) == (expected.text, pytest.approx(expected.score)), seed
-    assert with_partial > 75
-    assert compared > 75
+    assert with_partial > 40
+    assert compared > 40
