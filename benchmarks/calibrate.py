@@ -102,7 +102,8 @@ def ctc_ngram(options: Options) -> Weighting:
     """A CTC network hears no tokens in noise, so any utterance that has words is speech."""
     decoder, folder = hsearch.Decoder("en-us", _wav2vec2(options), reject=0), options.data / HARD_SPEECH
     utterance = {"bias": 5.0, "shortfall": -1.0}
-    cues = "shortfall", "brevity", "surprise", "surprise_around"  # doubt would slow so fast a search
+    # The cue `doubt` would slow so fast a search.
+    cues = "hesitation", "shortfall", "brevity", "surprise", "surprise_around"
     return Weighting(
         utterance, _word_weights(_scored(decoder, folder / "wav2vec2.npz", folder), utterance, cues)
     )

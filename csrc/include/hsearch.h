@@ -238,6 +238,7 @@ typedef enum {
     HS_CUE_DOUBT,
     HS_CUE_DOUBT_AROUND,
     HS_CUE_UTTERANCE,
+    HS_CUE_HESITATION,
     HS_CUE_COUNT
 } hs_cue;
 

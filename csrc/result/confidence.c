@@ -126,6 +126,12 @@ static float doubt(hs_word word) {
     return total > 0 ? logf((word.opposition + least * total) / (word.support + least * total)) : typical;
 }
 
+/* With log probabilities for scores, the loop's own score says how unsure the network was. */
+static float hesitation(const hs_builder *builder, const hs_node *word) {
+    const hs_baselines *trace = builder->trace->items;
+    return (float)log(0.01 + fmax(trace[word->start_frame].loop - trace[word->end_frame].loop, 0));
+}
+
 static void gather_cues(hs_builder *builder) {
     weigh_contenders(builder);
     hs_resize(builder->escape, &builder->cues, ((int64_t)builder->words.count + 1) * HS_CUE_COUNT);
@@ -137,6 +143,7 @@ static void gather_cues(hs_builder *builder) {
         set_sound_cues(cues_of_word(builder, index), own);
         cues_of_word(builder, index)[HS_CUE_SURPRISE] = log1pf(fmaxf(-word.log_probability, 0));
         cues_of_word(builder, index)[HS_CUE_DOUBT] = doubt(word);
+        cues_of_word(builder, index)[HS_CUE_HESITATION] = hesitation(builder, node_of_word(builder, index));
         all.mismatch += own.mismatch;
         all.shortfall += own.shortfall;
         all.haste += own.haste;

@@ -33,7 +33,14 @@ _CTC_GRAMMAR = Weighting(
 )
 _CTC_NGRAM = Weighting(
     utterance={"bias": 5.0, "shortfall": -1.0},
-    word={"bias": 2.148, "shortfall": -6.946, "brevity": 2.815, "surprise": 0.264, "surprise_around": -0.376},
+    word={
+        "bias": 2.433,
+        "hesitation": -0.876,
+        "shortfall": -3.086,
+        "brevity": -2.379,
+        "surprise": 0.259,
+        "surprise_around": -0.344,
+    },
 )
 
 SPHINX = Calibration(_SPHINX_GRAMMAR, _SPHINX_NGRAM, threshold=0.45)

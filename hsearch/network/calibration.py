@@ -21,6 +21,7 @@ CUES = (
     "doubt",
     "doubt_around",
     "utterance",
+    "hesitation",
 )
 """In the order of `hs_cue`."""
 
