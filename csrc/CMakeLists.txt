@@ -1,7 +1,7 @@
 set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${HSEARCH_WERROR}>:-Werror>)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c simd/*.c frontend/*.c scorers/*.c network/*.c search/*.c result/*.c lattice/*.c
-     stream/*.c train/*.c)
+     stream/*.c compiled/*.c train/*.c)
 file(GLOB kernels CONFIGURE_DEPENDS */*_kernels.c)
 list(REMOVE_ITEM sources ${kernels})
 add_library(hsearch STATIC ${sources})

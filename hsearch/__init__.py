@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hsearch.errors import GrammarError, HsearchError, HsearchWarning, InputError, ModelError
 
 if TYPE_CHECKING:
+    from hsearch.compiled.writing import compile_grammar
     from hsearch.grammar.grammar import Grammar
     from hsearch.inspection.drawing import draw_grammar
     from hsearch.inspection.report import check_grammar
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
 __all__ = [
     "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning",
     "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
-    "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence", "draw_grammar",
+    "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence", "compile_grammar",
+    "draw_grammar",
     "load_model", "with_priors",
 ]  # fmt: skip
 
@@ -49,6 +51,7 @@ _MODULES = {
     "Spotter": "search.spotting",
     "check_grammar": "inspection.report",
     "check_sentence": "inspection.typed",
+    "compile_grammar": "compiled.writing",
     "draw_grammar": "inspection.drawing",
     "load_model": "models.loading",
     "with_priors": "models.posteriors",

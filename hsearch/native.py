@@ -37,4 +37,4 @@ def create(kind: str, *arguments: object) -> Any:
 
 
 def text_at(pointer: Any) -> str:
-    return str(ffi.string(pointer).decode())
+    return str(ffi.string(pointer).decode(errors="replace"))

@@ -24,7 +24,8 @@ typedef enum {
     HS_ERROR_ARGUMENT, /* the call makes no sense as made */
     HS_ERROR_INPUT,    /* samples or scores hold NaN or +infinity */
     HS_ERROR_SCORER,   /* the scorer reported a failure */
-    HS_ERROR_LIMIT     /* the search outgrew a stated limit */
+    HS_ERROR_LIMIT,    /* the search outgrew a stated limit */
+    HS_ERROR_FILE      /* a file cannot be read */
 } hs_status;
 
 typedef struct {
@@ -362,6 +363,43 @@ typedef struct {
 } hs_partial;
 
 hs_status hs_stream_partial(hs_stream *stream, hs_partial *partial, hs_error *error);
+
+/* ---- Compiled files ---- */
+
+/* What `hsearch compile` writes: a network with its lists and n-grams, and maybe a scorer and a front end. It
+ * is read-only, so threads may share it, and it must outlive all that is made from it. */
+typedef struct hs_compiled hs_compiled;
+
+enum { HS_COMPILED_VERSION = 1 };
+
+/* Maps the file into memory, and checks its version, its checksum and every index in it. */
+hs_status hs_compiled_open(const char *path, hs_compiled **compiled, hs_error *error);
+/* The same for a file's content, which is aligned and kept like a blob. */
+hs_status hs_compiled_create(const void *bytes, size_t size, hs_compiled **compiled, hs_error *error);
+void hs_compiled_destroy(hs_compiled *compiled);
+
+typedef struct {
+    hs_options options;       /* the network's own */
+    hs_stream_options stream; /* the defaults, with the model's frame rate and normalization */
+    const void *frontend;     /* its blob; NULL if the model takes no audio */
+    size_t frontend_size;
+    int32_t rate; /* of the samples that the front end takes */
+    int32_t output_count;
+} hs_compiled_info;
+
+hs_compiled_info hs_compiled_describe(const hs_compiled *compiled);
+/* The name of a scorer's output, or NULL if there is no such output. */
+const char *hs_compiled_label(const hs_compiled *compiled, int32_t output);
+
+/* A decoder with the file's lists and n-grams in place. `options` may be NULL. */
+hs_status hs_compiled_decoder(const hs_compiled *compiled, const hs_options *options, hs_decoder **decoder,
+                              hs_error *error);
+/* Fills in the file's scorer, as hs_gmm_scorer_init does. Each decoder needs its own. */
+hs_status hs_compiled_scorer(const hs_compiled *compiled, bool exact, hs_simd simd, hs_scorer *scorer,
+                             hs_error *error);
+
+/* The one in a compiled file's header. */
+uint64_t hs_checksum(const void *bytes, size_t size);
 
 /* ---- Training ---- */
 

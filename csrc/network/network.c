@@ -47,7 +47,7 @@ static hs_level load_level(hs_blob *blob, int32_t index, hs_level_settings setti
     LOAD(blob, prefix, level, rule_weights);
     LOAD(blob, prefix, level, fillers);
     LOAD(blob, prefix, level, stand_ins);
-    hs_blob_require(blob, settings.left + settings.right < HS_WIDEST_WINDOW, "context width");
+    hs_blob_require(blob, (int64_t)settings.left + settings.right < HS_WIDEST_WINDOW, "context width");
     return level;
 }
 
@@ -63,7 +63,10 @@ static hs_pieces load_pieces(hs_blob *blob) {
 
 static void load_network(hs_blob *blob, hs_network *network) {
     const hs_network_settings *settings = hs_blob_sized_array(blob, "settings", sizeof *settings, 1);
-    if (!settings || !hs_blob_require(blob, settings->level_count <= HS_MOST_LEVELS, "level count")) return;
+    if (!settings ||
+        !hs_blob_require(blob, settings->level_count > 0 && settings->level_count <= HS_MOST_LEVELS,
+                         "level count"))
+        return;
     network->settings = *settings;
     network->graph = hs_graph_load(blob);
     network->outputs = load_strings(blob, "outputs.");
@@ -78,7 +81,8 @@ static void load_network(hs_blob *blob, hs_network *network) {
     hs_strings names = load_strings(blob, "levels.");
     const hs_level_settings *levels =
         hs_blob_sized_array(blob, "levels", sizeof *levels, (size_t)settings->level_count);
-    if (!levels) return;
+    if (!hs_blob_sized_array(blob, "levels.starts", sizeof(int32_t), (size_t)settings->level_count + 2))
+        return;
     for (int32_t index = 0; index < settings->level_count; index++)
         network->levels[index] = load_level(blob, index, levels[index], hs_string(&names, index));
     network->frame_level_name = hs_string(&names, settings->level_count);

@@ -127,7 +127,10 @@ void hs_slots_take(hs_builder *builder, const hs_twig *twig) {
         return;
     }
     hs_bracket *brackets = builder->brackets.items;
-    int32_t top = builder->brackets.count - 1;
+    int32_t top = builder->brackets.count - 1, open = top;
+    while (open >= 0 && brackets[open].deferred) open--;
+    if (twig->tag->action != HS_TAG_BEGIN && open < 0)
+        hs_raise(builder->escape, HS_ERROR_TABLES, "the tables are damaged: a slot ends that never began");
     switch ((hs_tag_action)twig->tag->action) {
     case HS_TAG_BEGIN:
     case HS_TAG_REOPEN: {
@@ -138,11 +141,10 @@ void hs_slots_take(hs_builder *builder, const hs_twig *twig) {
         break;
     }
     case HS_TAG_DEFER:
-        while (brackets[top].deferred) top--;
-        brackets[top].deferred = twig;
+        brackets[open].deferred = twig;
         break;
     case HS_TAG_END:
-        for (; brackets[top].deferred; top--) close_bracket(builder, brackets[top].deferred);
+        for (; top > open; top--) close_bracket(builder, brackets[top].deferred);
         close_bracket(builder, twig);
         break;
     }

@@ -18,7 +18,7 @@ _MOST_SHOWN = 3  # pronunciations of a word
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_grammar_arguments(parser, needs_model=False)
+    options.add_grammar_arguments(parser)
     parser.add_argument("--text", metavar="SENTENCE", help="parse this sentence, in place of the report")
     parser.add_argument(
         "--sample",

@@ -39,19 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     words.add_argument(
         "--hotwords", metavar="FILE", type=Path, help="favour these: one a line, and after a tab its weight"
     )
-    words.add_argument("--scale", metavar="S", type=float, help="the language weight")
-    words.add_argument("--penalty", metavar="P", type=float, help="added to the score for each word")
-    words.add_argument(
-        "--closed-vocabulary",
-        dest="open_vocabulary",
-        action="store_false",
-        default=None,
-        help="with a CTC model, do not spell out words that the n-gram lacks",
-    )
+    options.add_weight_arguments(words)
     search = parser.add_argument_group("search")
     search.add_argument(
         "--search",
-        choices=["viterbi", "segmental", "stack"],
+        choices=options.SEARCHES,
         help="frame by frame (fastest), by segments in the order of time, or by segments best first",
     )
     search.add_argument(
@@ -117,7 +109,7 @@ def run(arguments: argparse.Namespace) -> int:
     live.check(arguments)
     decoder = Decoder(
         arguments.grammar,
-        options.chosen_model(arguments) or "en-us",
+        options.chosen_model(arguments),
         search=arguments.search,
         beam=arguments.beam,
         max_active=arguments.max_active,

@@ -8,7 +8,7 @@ from hsearch.cli.console import Exit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_grammar_arguments(parser, needs_model=False)
+    options.add_grammar_arguments(parser)
     parser.add_argument(
         "-o",
         "--output",

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import adapt, check, console, decode, draw, ngram, rescore, score, spot, train
+from hsearch.cli import adapt, check, compile, console, decode, draw, ngram, rescore, score, spot, train
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
@@ -16,6 +16,7 @@ COMMANDS = {
     "spot": spot,
     "check": check,
     "draw": draw,
+    "compile": compile,
     "ngram": ngram,
     "rescore": rescore,
     "score": score,

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from hsearch import Model
 
+SEARCHES = ["viterbi", "segmental", "stack"]
 
-def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = True) -> None:
+
+def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
     """GRAMMAR, `--model` and `--list`: all that makes up a search space."""
     parser.add_argument(
         "grammar",
         metavar="GRAMMAR",
-        help="a .hsg, JSGF, SRGS, FSG or n-gram file; dictation; or en-us, the English trigram",
+        help="a .hsg, JSGF, SRGS, FSG, n-gram or compiled file; dictation; or en-us, the English trigram",
     )
     parser.add_argument(
         "--model",
-        default="en-us" if needs_model else None,
         help="en-us (the default), a model folder, hf:NAME, or for matrices ctc:TOKENS or scores:LABELS",
     )
     parser.add_argument(
@@ -51,12 +52,24 @@ def add_grammar_arguments(parser: argparse.ArgumentParser, needs_model: bool = T
     )
 
 
+def add_weight_arguments(words: argparse._ActionsContainer) -> None:
+    words.add_argument("--scale", metavar="S", type=float, help="the language weight")
+    words.add_argument("--penalty", metavar="P", type=float, help="added to the score for each word")
+    words.add_argument(
+        "--closed-vocabulary",
+        dest="open_vocabulary",
+        action="store_false",
+        default=None,
+        help="with a CTC model, do not spell out words that the n-gram lacks",
+    )
+
+
 def chosen_model(arguments: argparse.Namespace) -> "Model | None":
     import hsearch
 
     names = "blank", "border", "frame_rate", "unlisted_penalty"
     given = {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
-    if arguments.model is None and not given:
+    if arguments.model is None and not (given or arguments.priors):
         return None
     model = hsearch.load_model(arguments.model or "en-us", **given)
     return hsearch.with_priors(model, arguments.priors) if arguments.priors else model

@@ -35,6 +35,18 @@ class Lexicon:
     spelling: NDArray[np.int32]
     log_probability: NDArray[np.float32]
 
+    def subset(self, is_kept: NDArray[np.bool_]) -> "Lexicon":
+        counts, lengths = np.diff(self.first_variant), np.diff(self.first_unit)
+        variants = np.repeat(is_kept, counts)
+        return Lexicon(
+            list(itertools.compress(self.words, is_kept)),
+            self.units,
+            _starts(counts[is_kept]),
+            _starts(lengths[variants]),
+            self.spelling[np.repeat(variants, lengths)],
+            self.log_probability[variants],
+        )
+
     def pronunciations(self, word: int) -> list[tuple[str, ...]]:
         borders = self.first_unit[self.first_variant[word] : self.first_variant[word + 1] + 1].tolist()
         return [

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hsearch.errors import ModelError
+from hsearch.compiled.layout import is_compiled
+from hsearch.errors import GrammarError, ModelError
 from hsearch.files import read_text
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
@@ -69,6 +70,10 @@ def _syntax(grammar: GrammarSource, model: Model | None) -> Syntax:
         return model.dictation()
     if grammar == "en-us":
         return Syntax(NGram(en_us_folder() / "en-us.lm.bin", from_model=True))
+    if is_compiled(grammar):
+        raise GrammarError(
+            f"{grammar} is compiled, so it has no rules to look at", fix="give the grammar itself"
+        )
     return Grammar.load(grammar).syntax if names_grammar_file(grammar) else Syntax(NGram(Path(grammar)))
 
 

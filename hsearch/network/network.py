@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsearch.blob import Array, Blob
+from hsearch.blob import Array, Blob, unpack
 from hsearch.errors import GrammarError
 from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.lists import SplitList, list_blob
+from hsearch.network.records import NETWORK
 from hsearch.network.stack import Stack
 from hsearch.network.vocabulary import Vocabulary
 
@@ -26,6 +27,11 @@ class Network:
     part_blobs: dict[int, Blob]
     """For the parts that the grammar itself fills."""
     numeric_lists: set[str]
+
+    @property
+    def single_frames(self) -> bool:
+        """Whether every HMM is one frame, as some searches and lattices need."""
+        return bool(unpack(self.blob)["settings"].view(NETWORK)["single_frames"][0])
 
     def covers(self, level: int, words: list[str]) -> bool:
         """False if the level would take these symbols, but the tables were compiled without some of them."""

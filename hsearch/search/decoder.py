@@ -5,18 +5,22 @@ import weakref
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
+from hsearch.compiled.layout import is_compiled
 from hsearch.errors import HsearchError, InputError
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords, HotwordSource, as_hotwords
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.models.model import Model
+from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
+from hsearch.network.stack import Stack
 from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.matrices import as_frames, unpadded
@@ -43,6 +47,8 @@ class CallOptions(TypedDict, total=False):
 class Decoder(Searcher):
     """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own.
 
+    The model is by default en-us, or for a compiled file its own.
+
     `search` is `viterbi`, `segmental` or `stack`; by default the first that the model's scorer allows.
     `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
     `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
@@ -64,7 +70,7 @@ class Decoder(Searcher):
     def __init__(
         self,
         grammar: GrammarSource,
-        model: ModelSource = "en-us",
+        model: ModelSource | None = None,
         *,
         search: str | None = None,
         beam: float | None = None,
@@ -85,7 +91,7 @@ class Decoder(Searcher):
         lattice_beam: float | None = None,
         max_markers: int | None = None,
     ) -> None:
-        self.model = load_model(model)
+        source, self.model = _load(grammar, model, open_vocabulary, scale, penalty)
         self._exact = bool(exact)
         search = search or (
             "segmental" if self.model.scorer and self.model.scorer.longest_segment else "viterbi"
@@ -108,10 +114,7 @@ class Decoder(Searcher):
             "block_frames": block_frames,
         }
         chosen = {name: value for name, value in options.items() if value is not None}
-        stack = load_stack(grammar, self.model, open_vocabulary)
-        stack.override_weights(scale, penalty)
-        stack.takes_unlisted_words = True
-        super().__init__(stack, chosen, self.model.frame_rate, self._request)
+        super().__init__(source, chosen, self.model.frame_rate, self._request)
         self._standing_hotwords = self._latest_hotwords = NO_HOTWORDS
         self._latest_source: object = None
         if hotwords is not None:
@@ -246,3 +249,25 @@ class Decoder(Searcher):
 
     def _attach(self) -> Attachment | None:
         return self.model.scorer.attach(self._exact) if self.model.scorer else None
+
+
+def _load(
+    grammar: GrammarSource,
+    model: ModelSource | None,
+    open_vocabulary: bool | None,
+    scale: float | None,
+    penalty: float | None,
+) -> tuple[Stack | Network, Model]:
+    if is_compiled(grammar):
+        from hsearch.compiled.reading import load_compiled
+
+        if (open_vocabulary, scale, penalty) != (None, None, None):
+            raise HsearchError(
+                "a compiled file has its scale, penalty and vocabulary; give them when you compile it"
+            )
+        return load_compiled(Path(grammar), model)
+    loaded = load_model("en-us" if model is None else model)
+    stack = load_stack(grammar, loaded, open_vocabulary)
+    stack.override_weights(scale, penalty)
+    stack.takes_unlisted_words = True
+    return stack, loaded

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array, Blob
-from hsearch.native import ffi
+from hsearch.native import ffi, text_at
 
 _FIELDS = {
     "level": np.uintp, "symbol": np.uintp, "parent": np.int32, "start_frame": np.int32, "end_frame": np.int32,
@@ -69,7 +69,7 @@ class Names(dict[int, str]):
         self.levels: dict[str, int] = {}
 
     def __missing__(self, address: int) -> str:
-        return self.setdefault(address, ffi.string(ffi.cast("char *", address)).decode())
+        return self.setdefault(address, text_at(ffi.cast("char *", address)))
 
 
 @dataclass
@@ -142,4 +142,4 @@ class FlatTree:
 
     def _spelling(self, address: int) -> str:
         start = address - self.spellings_address
-        return self.spellings[start : self.spellings.index(0, start)].decode()
+        return self.spellings[start : self.spellings.index(0, start)].decode(errors="replace")

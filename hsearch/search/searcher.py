@@ -28,20 +28,31 @@ _MOST_ADDITIONS = 200
 
 class Searcher:
     def __init__(
-        self, stack: Stack, options: dict[str, float], frame_rate: float, request: Request = BEST_ONLY
+        self,
+        source: Stack | Network,
+        options: dict[str, float],
+        frame_rate: float,
+        request: Request = BEST_ONLY,
     ) -> None:
+        """`source` is a stack to compile, or the network of a compiled file."""
         self._options, self._frame_rate = options, frame_rate
         self._lists: dict[str, SplitList] = {}
         self._hotwords = NO_HOTWORDS
-        self._stack = stack
+        self.source = source
         self._lock = threading.RLock()  # the C decoder serves one call at a time
         self._busy = False
-        self._single_frames = request.needs_single_frames(stack)
-        self._engine = Engine(compile_network(stack, {}, self._single_frames), options, frame_rate)
+        self._single_frames = request.needs_single_frames(
+            source if isinstance(source, Stack) else source.stack
+        )
+        self._engine = Engine(self._compile({}, self._single_frames), options, frame_rate)
 
     @property
     def network(self) -> Network:
         return self._engine.network
+
+    @property
+    def part_blobs(self) -> dict[int, Blob]:
+        return self._engine.part_blobs
 
     def set_list(
         self, name: str, entries: Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
@@ -156,6 +167,16 @@ class Searcher:
         if self._busy:
             raise RuntimeError("a scorer cannot use the decoder that is calling it")
 
+    def _compile(self, extra: dict[int, list[str]], single_frames: bool) -> Network:
+        if isinstance(self.source, Stack):
+            return compile_network(self.source, extra, single_frames)
+        if single_frames and not self.source.single_frames:
+            raise GrammarError(
+                "this file was not compiled for searches by segments, exact alternatives or frame lattices",
+                fix="compile it with --search segmental, or give the grammar itself",
+            )
+        return with_words(self.source, list(dict.fromkeys(extra.get(self.source.stack.text_level, []))))
+
     def _recompile(self, lists: dict[str, SplitList], single_frames: bool) -> Engine:
         """A level with a `*` rule takes any symbol, but its tables hold only those it has been told of."""
         extra: dict[int, list[str]] = {}
@@ -163,8 +184,8 @@ class Searcher:
             if part.list_name in lists:
                 extra.setdefault(part.level, []).extend(lists[part.list_name].words)
         if self._hotwords.words:
-            extra.setdefault(self._stack.text_level, []).extend(self._hotwords.words)
-        engine = Engine(compile_network(self._stack, extra, single_frames), self._options, self._frame_rate)
+            extra.setdefault(self.network.stack.text_level, []).extend(self._hotwords.words)
+        engine = Engine(self._compile(extra, single_frames), self._options, self._frame_rate)
         engine.set_parts(_list_blobs(engine.network, lists))
         engine.switch_off(self._engine.intents_off)
         if self._hotwords.words:

@@ -1,0 +1,23 @@
+"""Put a grammar and its model in one file, which loads at once and which C programs can use."""
+
+import argparse
+from pathlib import Path
+
+from hsearch.cli import options
+from hsearch.cli.console import Exit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_grammar_arguments(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="such as home.hsc")
+    options.add_weight_arguments(parser.add_argument_group("words"))
+    parser.add_argument("--search", choices=options.SEARCHES, help="compile for this search too")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch.compiled.writing import compile_grammar
+
+    chosen = {name: getattr(arguments, name) for name in ("search", "scale", "penalty", "open_vocabulary")}
+    model = options.chosen_model(arguments)
+    compile_grammar(arguments.grammar, arguments.output, model, lists=dict(arguments.lists), **chosen)
+    return Exit.OK

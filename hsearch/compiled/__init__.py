@@ -1,0 +1,1 @@
+"""Compiled files: a grammar with its model, in one piece that C programs load too."""

@@ -1,0 +1,173 @@
+"""A compiled file gives what its grammar gives, and a damaged one gives a message."""
+
+import json
+
+import numpy as np
+import pytest
+
+import hsearch
+from hsearch.blob import pack, unpack
+from hsearch.cli.main import main
+from hsearch.compiled.layout import HEADER
+from hsearch.compiled.writing import sealed
+from tests.ctc.synthetic import LETTERS, peaky, spoken
+from tests.reference.generator import random_case
+
+PIECES = ["<pad>", "▁the", "▁c", "at", *"▁thecazb"]
+ARPA = "\\data\\\nngram 1=4\nngram 2=1\n"
+ARPA += "\\1-grams:\n-1 <s> -1\n-1 </s>\n-1 the -1\n-1 cat\n\\2-grams:\n-1 the cat\n\\end\\\n"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    path = tmp_path_factory.mktemp("compiled") / "my home.hsc"
+    assert (
+        main(["compile", "grammars/home.hsg", "--list", "contacts=examples/contacts.txt", "-o", str(path)])
+        == 0
+    )
+    return path
+
+
+@pytest.mark.parametrize("clip", ["kitchen_light", "timer", "call", "sentence"])
+def test_the_command_line_gives_the_grammars_result(home, clip, capsys):
+    arguments = [f"examples/audio/{clip}.flac", "--json", "--nbest", "3"]
+    assert main(["decode", str(home), *arguments]) == 0
+    assert main(["decode", "grammars/home.hsg", *arguments, "--list", "contacts=examples/contacts.txt"]) == 0
+    compiled, plain = map(json.loads, capsys.readouterr().out.splitlines())
+    assert compiled == plain
+
+
+def test_lists_intents_and_streams_work_on_it(home):
+    decoder = hsearch.Decoder(home)
+    decoder.set_list("contacts", {"Grayce Hoppur": 7, "Ada": 8})
+    assert decoder.decode("examples/audio/call.flac").slots == {"contact": 7}
+    assert [result.intent for result in decoder.split("examples/audio/timer.flac")] == ["timer"]
+    decoder.set_intents(["lights"])
+    assert decoder.decode("examples/audio/timer.flac").intent != "timer"
+
+
+def test_without_lists_it_leaves_the_dictionary_out(home, tmp_path):
+    hsearch.compile_grammar("grammars/digits.hsg", tmp_path / "digits")
+    assert (tmp_path / "digits").stat().st_size < home.stat().st_size - 5e6
+    results = [
+        hsearch.Decoder(own).decode("examples/audio/digits.flac")
+        for own in (tmp_path / "digits", "grammars/digits.hsg")
+    ]
+    assert results[0].to_dict() == results[1].to_dict()
+
+
+@pytest.mark.parametrize("first_seed", [0, pytest.param(60, marks=pytest.mark.slow)])
+def test_random_grammars_pass_the_checks_and_keep_their_results(first_seed, tmp_path):
+    for case in map(random_case, range(first_seed, 60 + 5 * first_seed)):
+        grammar, model = hsearch.Grammar.parse(case.text), hsearch.Model(labels=case.labels)
+        hsearch.compile_grammar(grammar, tmp_path / "case.hsc", model)
+        decoders = (
+            hsearch.Decoder(tmp_path / "case.hsc", exact=True),
+            hsearch.Decoder(grammar, model, exact=True),
+        )
+        compiled, plain = (own.decode_scores(case.matrix).to_dict() for own in decoders)
+        assert compiled == plain, case.describe()
+
+
+def small_files(folder):
+    """Between them they have every kind of table. Each comes with frames to decode."""
+    (folder / "own.arpa").write_text(ARPA)
+    text = (
+        'start = say; level phrase { say = [<garbage>] a:(the -> 1 | $pets) b:ngram("own.arpa"); } list pets;'
+    )
+    grammar = hsearch.Grammar.parse(text, folder)
+    for name, tokens, frames in (
+        ("letters", LETTERS, spoken("cat the zab")),
+        ("pieces", PIECES, "▁c at ▁the ▁ z a b"),
+    ):
+        hsearch.compile_grammar(grammar, folder / name, hsearch.CtcModel(tokens), lists={"pets": {"cat": 2}})
+        yield folder / name, peaky(frames, tokens)
+    for case in map(random_case, (1, 2, 3)):
+        hsearch.compile_grammar(
+            hsearch.Grammar.parse(case.text), folder / str(case.seed), hsearch.Model(labels=case.labels)
+        )
+        yield folder / str(case.seed), case.matrix
+
+
+def test_ctc_with_an_open_vocabulary_and_hotwords(tmp_path):
+    for path, logits in list(small_files(tmp_path))[:2]:
+        decoder = hsearch.Decoder(path, reject=0)
+        assert decoder.decode_scores(logits).slots == {"a": 2, "b": "the zab"}
+        assert decoder.decode_scores(logits, hotwords={"ZAB": 20}).text == "cat the ZAB"
+
+
+def test_a_kernel_machine_is_stored_and_a_python_scorer_is_named_again(tmp_path):
+    svm = pytest.importorskip("sklearn.svm").SVC().fit([[0], [1], [5], [6]], ["low", "low", "high", "high"])
+    grammar, path = hsearch.Grammar.parse("start = (low | high)+;"), tmp_path / "own.hsc"
+    hsearch.compile_grammar(grammar, path, hsearch.Model(svm))
+    assert hsearch.Decoder(path).decode_features([[0], [6]]).text == "low high"
+    model = hsearch.Model(lambda frames: frames, ["low", "high"])
+    with pytest.warns(hsearch.HsearchWarning, match="cannot hold the model's scorer"):
+        hsearch.compile_grammar(grammar, path, model)
+    assert hsearch.Decoder(path, model).decode_features([[0, 6]]).text == "high"
+    with pytest.raises(hsearch.ModelError, match="other labels"):
+        hsearch.Decoder(path, hsearch.Model(labels="ab"))
+
+
+def test_what_a_compiled_file_cannot_do(home, tmp_path, capsys):
+    with pytest.raises(hsearch.GrammarError, match="--search segmental"):
+        hsearch.Decoder(home, search="stack")
+    with pytest.raises(hsearch.HsearchError, match="when you compile"):
+        hsearch.Decoder(home, scale=3)
+    assert main(["check", str(home)]) == main(["compile", str(home), "-o", str(tmp_path / "again")]) == 2
+    assert capsys.readouterr().err.count("is compiled") == 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: b"", "not a compiled"),
+        (lambda content: content[:20], "cut short"),
+        (lambda content: content[:-1], "cut short"),
+        (lambda content: content + b"\n", "corrupt"),
+        (lambda content: content[:999] + bytes([content[999] ^ 1]) + content[1000:], "corrupt"),
+        (lambda content: content[:8] + b"\2" + content[9:], "format 2.*upgrade"),
+    ],
+)
+def test_a_cut_corrupt_or_newer_file(home, damage, message, tmp_path):
+    (tmp_path / "bad.hsc").write_bytes(damage(home.read_bytes()))
+    with pytest.raises(hsearch.GrammarError, match=message):
+        hsearch.Decoder(tmp_path / "bad.hsc")
+
+
+def mutated(blob, random):
+    """One number changed in one table, however deeply that is packed."""
+    arrays = {name: array.copy() for name, array in unpack(blob).items()}
+    inner = [name for name, array in arrays.items() if array.tobytes().startswith(b"hsearch\0")]
+    if inner:
+        name = "network" if random.random() < 0.7 else random.choice(inner)
+        arrays[name] = mutated(pack(unpack(arrays[name])), random)
+        return pack(arrays)
+    numbers = (
+        arrays[random.choice([name for name, array in arrays.items() if array.nbytes >= 4])]
+        .reshape(-1)
+        .view(np.uint8)
+    )
+    numbers = numbers[: len(numbers) // 4 * 4].view(np.int32)
+    place = random.integers(len(numbers))
+    numbers[place] = random.choice(
+        [numbers[place] ^ 1, random.integers(-5, 40), random.integers(-(2**31), 2**31), 2**31 - 1]
+    )
+    return pack(arrays)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.slow)])
+def test_tables_that_are_wrong_under_a_right_checksum_never_crash(count, tmp_path):
+    random, outcomes = np.random.default_rng(count), []
+    for path, frames in small_files(tmp_path):
+        contents = np.frombuffer(path.read_bytes()[HEADER.itemsize :], np.uint8)
+        for _ in range(count):
+            (tmp_path / "bad.hsc").unlink(missing_ok=True)
+            (tmp_path / "bad.hsc").write_bytes(sealed(mutated(contents, random)))
+            try:
+                decoder = hsearch.Decoder(tmp_path / "bad.hsc", max_depth=4, max_active=200)
+                outcomes.append(decoder.decode_scores(frames, nbest=2, lattice=True).to_dict()["status"])
+            except hsearch.HsearchError as error:
+                outcomes.append("damaged" if "damaged" in str(error) else "other")
+    assert min(outcomes.count("damaged"), outcomes.count("match")) > count / 2
