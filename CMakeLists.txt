@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.26)
-project(hsearch LANGUAGES C)
+project(hsearch VERSION 0.1.0 LANGUAGES C)
 
 option(HSEARCH_PYTHON "Build the Python extension" OFF)
 option(HSEARCH_WERROR "Treat warnings as errors" OFF)

@@ -16,6 +16,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 typedef enum {
     HS_OK,
@@ -483,6 +484,7 @@ hs_status hs_mixtures_accumulate(hs_mixtures *mixtures, const float *features, i
 int32_t hs_relevance_improve(double *sparsities, double *qualities, double *variances, int32_t count,
                              int32_t max_changes, int32_t max_used, double max_variance, double tolerance);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -1,33 +1,10 @@
 /* Decodes the case of write_case.py through the public header alone. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "hsearch.h"
+#include "check.h"
 
-enum { OUTPUTS = 5, FRAMES = 11, ALIGNMENT = 64 };
-
-static hs_error error;
-
-#define CHECK(condition) check(condition, #condition, __LINE__)
-
-static void check(bool holds, const char *text, int line) {
-    if (holds) return;
-    fprintf(stderr, "line %d: failed: %s (last error: %s)\n", line, text, error.message);
-    exit(EXIT_FAILURE);
-}
-
-static void *read_file(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rb");
-    CHECK(file && fseek(file, 0, SEEK_END) == 0);
-    *size = (size_t)ftell(file);
-    rewind(file);
-    void *content = aligned_alloc(ALIGNMENT, (*size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
-    CHECK(content && fread(content, 1, *size, file) == *size);
-    fclose(file);
-    return content;
-}
+enum { OUTPUTS = 5, FRAMES = 11 };
 
 typedef struct {
     float offset;

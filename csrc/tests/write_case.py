@@ -1,8 +1,9 @@
-"""Writes the tables and the frames that test_decode.c reads, into the working directory."""
+"""Writes the tables and the inputs that the C tests read, into the working directory."""
 
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 import hsearch
 
@@ -26,3 +27,7 @@ decoder = hsearch.Decoder(hsearch.Grammar.parse(GRAMMAR), hsearch.Model(labels=L
 scores = np.where(np.array(SPOKEN)[:, np.newaxis] == LABELS, -1, -20).astype(np.float32)
 Path("case.tables").write_bytes(decoder.network.blob.tobytes())
 Path("case.scores").write_bytes(scores.tobytes())
+
+CHECKOUT = Path(__file__).parents[2]
+hsearch.compile_grammar(CHECKOUT / "grammars/home.hsg", "home.hsc")
+soundfile.read(CHECKOUT / "examples/audio/kitchen_light.flac", dtype="int16")[0].tofile("kitchen_light.raw")
