@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
         return items
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise TypeError(f"a list is a collection of entries, such as ['Ada Lovelace'], not {items!r:.60}")
+    if isinstance(items, Mapping) and (plain := _of_plain_mapping(items)):
+        return plain
     listed = list(items.items() if isinstance(items, Mapping) else items)
     texts = [_tidy(item) for item in listed if isinstance(item, str)]
     if len(texts) == len(listed) and all(texts):
@@ -63,6 +66,15 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
             kind = TypeError if isinstance(error, TypeError) else GrammarError
             raise kind(f"item {index} of the list, {item!r:.60}: {error}") from None
     return _with_some_weight(entries, "the list")
+
+
+def _of_plain_mapping(items: Mapping[Any, Any]) -> Entries | None:
+    """None unless one look at all the types shows that no item needs a look of its own."""
+    values = list(items.values())
+    if set(map(type, items)) != {str} or not set(map(type, values)) <= {str, int, bool, type(None)}:
+        return None
+    texts = list(map(_tidy, items))
+    return Entries(texts, values, [1.0] * len(texts)) if all(texts) else None
 
 
 def _tidy(text: str) -> str:
