@@ -1,5 +1,6 @@
-"""Graphviz pictures: their labels and their files."""
+"""Pictures by Graphviz and matplotlib: their labels and their files."""
 
+import importlib.util
 from pathlib import Path
 
 import graphviz
@@ -21,6 +22,15 @@ def picture_format(path: Path) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in _FORMATS:
         raise HsearchError(f"cannot tell the format of '{path}': end its name in .dot, .svg, .png or .pdf")
+    return kind
+
+
+def plot_format(path: Path) -> str:
+    """Also finds out whether matplotlib is there, without the time that importing it takes."""
+    if importlib.util.find_spec("matplotlib") is None:
+        raise HsearchError("a picture needs matplotlib; install hsearch with its extra 'plot'")
+    if (kind := path.suffix.lower().removeprefix(".")) not in ("png", "svg", "pdf"):
+        raise HsearchError(f"cannot tell the format of '{path}': end its name in .png, .svg or .pdf")
     return kind
 
 

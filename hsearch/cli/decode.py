@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, lattices, live, options
-from hsearch.cli.console import Exit
+from hsearch.cli import console, formats, lattices, live, options
 from hsearch.errors import HsearchError
 
 if TYPE_CHECKING:
     from hsearch import Decoder, Result
+    from hsearch.inputs import Inputs
 
 _TIMEOUTS = {
     "no_input": "report no_input after this many seconds with no utterance",
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     live.add_arguments(
         parser, "an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input"
     )
-    parser.add_argument("--json", action="store_true", help="print JSON Lines, with slots and the timed tree")
+    formats.add_arguments(parser)
     parser.add_argument(
         "--jobs",
         metavar="N",
@@ -105,8 +105,16 @@ def _add_stream_arguments(group: argparse._ArgumentGroup) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from hsearch import Decoder
+    from hsearch.inputs import Inputs
 
     live.check(arguments)
+    inputs = (
+        None if arguments.mic or (arguments.rate and arguments.inputs == ["-"]) else Inputs(arguments.inputs)
+    )
+    audio = formats.pictured_audio(arguments, arguments.inputs, is_live=inputs is None)
+    formats.check(arguments, 1 if inputs is None else len(inputs))
+    if arguments.nbest and not (formats.is_line_an_utterance(arguments) or arguments.lattice):
+        raise HsearchError("--nbest needs the format text or json")
     decoder = Decoder(
         arguments.grammar,
         options.chosen_model(arguments),
@@ -129,33 +137,32 @@ def run(arguments: argparse.Namespace) -> int:
         decoder.set_list(name, file)
 
     lattices.prepare(arguments)
-    status = Exit.OK
-    for name, result in _results(decoder, arguments):
-        if result.status == "error":
-            console.complain(f"{name}: {result.to_dict()['error']}")
-            status = Exit.BAD_INPUT
-        lattices.write(arguments, name, result.lattice)
-        if arguments.json:
-            console.emit_json({"id": name, **result.to_dict()})
-        elif result.alternatives:
-            for rank, alternative in enumerate(result.alternatives, 1):
-                console.emit(f"{name}-{rank} {alternative.text}".rstrip())
-        elif result.status != "error":
-            console.emit(f"{name} {result.text}" if result.text else name)
-    return status
+    is_split = arguments.split or inputs is None
+    results = _results(decoder, inputs, arguments)
+    if arguments.lattice:
+        results = _saving_lattices(results, arguments, is_split)
+    listener = decoder.model.listener
+    rate = arguments.rate or (listener.rate if listener else None)
+    return formats.write(
+        arguments, results, is_split=is_split, is_live=inputs is None, audio=audio, rate=rate
+    )
 
 
-def _results(decoder: "Decoder", arguments: argparse.Namespace) -> Iterator[tuple[str, "Result"]]:
+def _results(
+    decoder: "Decoder", inputs: "Inputs | None", arguments: argparse.Namespace
+) -> Iterator[tuple[str, "Result"]]:
     from hsearch.batch import decode_batch, split_batch
-    from hsearch.inputs import Inputs
 
     timeouts: Any = {name: seconds for name in _TIMEOUTS if (seconds := getattr(arguments, name))}
-    if source := live.source(arguments):
+    if inputs is None:
+        source = live.source(arguments)
+        assert source
         stream = decoder.stream(source.rate, channels=arguments.channels, takes="audio", **timeouts)
-        return _numbered((source.name, result) for result in stream.results(source.chunks))
-    inputs = Inputs(arguments.inputs)
+        return ((source.name, result) for result in stream.results(source.chunks))
     if arguments.split:
-        return _numbered(split_batch(decoder, inputs, arguments.jobs, arguments.rate, **timeouts))
+        return split_batch(
+            decoder, formats.told_apart(arguments, inputs), arguments.jobs, arguments.rate, **timeouts
+        )
     if timeouts:
         raise HsearchError("timeouts apply only with --split, --mic, or - and --rate")
     if decoder.model.is_speaker_adaptive:
@@ -167,8 +174,11 @@ def _results(decoder: "Decoder", arguments: argparse.Namespace) -> Iterator[tupl
     return console.with_progress(results, len(inputs))
 
 
-def _numbered(results: Iterable[tuple[str, "Result"]]) -> Iterator[tuple[str, "Result"]]:
+def _saving_lattices(
+    results: Iterable[tuple[str, "Result"]], arguments: argparse.Namespace, is_split: bool
+) -> Iterator[tuple[str, "Result"]]:
     counts: Counter[str] = Counter()
     for name, result in results:
         counts[name] += 1
-        yield name if result.status == "error" else f"{name}-{counts[name]}", result
+        lattices.write(arguments, f"{name}-{counts[name]}" if is_split else name, result.lattice)
+        yield name, result

@@ -1,0 +1,75 @@
+"""What every format shows of a result: the labelled spans of a level."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hsearch.errors import HsearchError
+from hsearch.search.result import Node, Result
+
+Results = Result | Iterable[Result]
+
+_BREAKS_A_LINE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+    label: str
+    confidence: float | None = None
+
+
+def utterances(results: Results) -> Iterable[Result]:
+    return [results] if isinstance(results, Result) else results
+
+
+def one_line(text: str) -> str:
+    return _BREAKS_A_LINE.sub(" ", text).strip()
+
+
+def levels_of(result: Result) -> list[str]:
+    """Top first."""
+    if result.levels:
+        return list(result.levels)
+    levels: dict[str, None] = {}
+    nodes = result.tree
+    while nodes:
+        levels |= dict.fromkeys(node.level for node in nodes if not node.filler)
+        nodes = [child for node in nodes for child in node.children]
+    return list(levels)
+
+
+def spans_of(result: Result, level: str | None = None, fillers: bool = False) -> list[Span]:
+    """By default those of the text's level."""
+    if result.status != "match" or not (levels := levels_of(result)):
+        return []
+    level = level or ("word" if "word" in levels else levels[0])
+    return [_span(node) for node in result.segments(level, fillers) if not _is_void(node)]
+
+
+def tiers_of(results: list[Result], fillers: bool = False) -> dict[str, list[Span]]:
+    """The spans of each level. Utterances that were cut apart may overlap, but their spans here do not."""
+    tiers: dict[str, list[Span]] = {}
+    for result in results:
+        for level in levels_of(result):
+            tier = tiers.setdefault(level, [])
+            for span in spans_of(result, level, fillers):
+                if tier and span.start < tier[-1].end:
+                    span = span._replace(start=tier[-1].end, end=max(span.end, tier[-1].end))
+                tier.append(span)
+    return tiers
+
+
+def end_of(results: list[Result]) -> float:
+    ends = [result.end for result in results] + [result.tree[-1].end for result in results if result.tree]
+    return max((round(end, 6) for end in ends if end), default=0.0)
+
+
+def _is_void(node: Node) -> bool:
+    return node.filler and node.start == node.end
+
+
+def _span(node: Node) -> Span:
+    if node.start is None or node.end is None:
+        raise HsearchError("this result has no times, since it is of a typed sentence")
+    return Span(round(node.start, 6), round(node.end, 6), one_line(node.symbol), node.confidence)
