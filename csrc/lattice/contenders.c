@@ -10,7 +10,7 @@ static float scale_of(const hs_network *network) {
 }
 
 float hs_contender_beam(const hs_network *network) {
-    return network->settings.word_weights[HS_CUE_DOUBT] != 0 ? BEAM * scale_of(network) : 0;
+    return network->settings.word_weights[true][HS_CUE_DOUBT] != 0 ? BEAM * scale_of(network) : 0;
 }
 
 /* One Viterbi pass forward. With the outlook, that gives the best path through each end of a word. */

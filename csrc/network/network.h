@@ -196,7 +196,8 @@ typedef struct {
     int32_t frames_ahead;
     int32_t silence[HS_HMM_STATES]; /* outputs, and then -1 */
     float reject;
-    float utterance_weights[HS_CUE_COUNT], word_weights[HS_CUE_COUNT];
+    /* For the words of a grammar, and for free speech: the words that come through an n-gram. */
+    float utterance_weights[2][HS_CUE_COUNT], word_weights[2][HS_CUE_COUNT];
 } hs_network_settings;
 
 struct hs_network {

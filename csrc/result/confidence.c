@@ -132,7 +132,14 @@ static float hesitation(const hs_builder *builder, const hs_node *word) {
     return (float)log(0.01 + fmax(trace[word->start_frame].loop - trace[word->end_frame].loop, 0));
 }
 
-static void gather_cues(hs_builder *builder) {
+static bool is_all_free(const hs_builder *builder) {
+    for (int32_t index = 0; index < builder->words.count; index++)
+        if (!builder->words.items[index].is_free) return false;
+    return true;
+}
+
+/* An n-gram fits any speech, so the utterance is rated by its other words if it has any. */
+static void gather_cues(hs_builder *builder, bool is_free) {
     weigh_contenders(builder);
     hs_resize(builder->escape, &builder->cues, ((int64_t)builder->words.count + 1) * HS_CUE_COUNT);
     memset(builder->cues.items, 0, hs_bytes(&builder->cues));
@@ -144,6 +151,7 @@ static void gather_cues(hs_builder *builder) {
         cues_of_word(builder, index)[HS_CUE_SURPRISE] = log1pf(fmaxf(-word.log_probability, 0));
         cues_of_word(builder, index)[HS_CUE_DOUBT] = doubt(word);
         cues_of_word(builder, index)[HS_CUE_HESITATION] = hesitation(builder, node_of_word(builder, index));
+        if (word.is_free != is_free) continue;
         all.mismatch += own.mismatch;
         all.shortfall += own.shortfall;
         all.haste += own.haste;
@@ -168,8 +176,9 @@ static float rate_slot(const hs_builder *builder, hs_slot_source source, float o
 
 float hs_rate(hs_builder *builder) {
     const hs_network_settings *settings = &builder->network->settings;
-    gather_cues(builder);
-    const float odds = log_odds(settings->utterance_weights, builder->cues.items);
+    const bool is_free = is_all_free(builder);
+    gather_cues(builder, is_free);
+    const float odds = log_odds(settings->utterance_weights[is_free], builder->cues.items);
     const float confidence = builder->words.count ? probability(odds) : 0;
     for (int32_t index = 0; index < builder->nodes.count; index++)
         builder->nodes.items[index].confidence = -1;
@@ -179,9 +188,10 @@ float hs_rate(hs_builder *builder) {
         const float *after = cues_of_word(builder, HS_MIN(word + 1, builder->words.count - 1));
         cues[HS_CUE_SURPRISE_AROUND] = (before[HS_CUE_SURPRISE] + after[HS_CUE_SURPRISE]) / 2;
         cues[HS_CUE_DOUBT_AROUND] = (before[HS_CUE_DOUBT] + after[HS_CUE_DOUBT]) / 2;
-        cues[HS_CUE_UTTERANCE] = odds;
+        const bool is_word_free = builder->words.items[word].is_free;
+        cues[HS_CUE_UTTERANCE] = log_odds(settings->utterance_weights[is_word_free], builder->cues.items);
         builder->nodes.items[builder->words.items[word].node].confidence =
-            probability(log_odds(settings->word_weights, cues));
+            probability(log_odds(settings->word_weights[is_word_free], cues));
     }
     for (int32_t slot = 0; slot < builder->slots.count; slot++)
         builder->slots.items[slot].confidence =

@@ -109,7 +109,8 @@ static double flatten(hs_builder *builder, const hs_twig *twig, int32_t parent, 
         parent = builder->nodes.count - 1;
     }
     if (twig->text && !in_filler && twig->level == network->settings.text_level)
-        *hs_push(builder->escape, &builder->words) = (hs_word){parent, twig->log_probability, 0, 0};
+        *hs_push(builder->escape, &builder->words) =
+            (hs_word){parent, twig->log_probability, 0, 0, twig->is_free};
 
     double score = twig->score;
     for (int32_t child = twig->first_child; child; child = builder->twigs.items[child].next)

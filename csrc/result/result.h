@@ -20,7 +20,7 @@ typedef struct {
     int32_t level, symbol, depth;
     int32_t parent, first_child, last_child, previous, next; /* 0 for none */
     int32_t span;                                            /* at the last level */
-    bool filler;
+    bool filler, is_free;
     double score;          /* without its children's */
     float log_probability; /* of a symbol, after those before it */
 } hs_twig;
@@ -31,6 +31,7 @@ typedef struct {
     float log_probability;
     float support,
         opposition; /* the weight of the contenders in its time that are the same word, and others */
+    bool is_free;
 } hs_word;
 
 /* A word or a filler on some path near the best. That path's weight is 1 if it is the best. */

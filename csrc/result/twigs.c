@@ -51,6 +51,7 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
             before_symbol = log_probability;
             twig.span = emission;
             twig.symbol = event->symbol;
+            twig.is_free = event->is_free || builder->twigs.items[parent].is_free;
             twig.filler = event->symbol == layer->level->settings.garbage;
             latest = children[emission++] = add_twig(builder, twig, parent, 0);
         }

@@ -55,6 +55,7 @@ typedef struct {
     const char *text; /* NULL for a hidden symbol */
     const hs_tag *tag;
     int32_t symbol;
+    bool is_free; /* it comes through an n-gram */
 } hs_event;
 
 /* In the order that the context stage sent them down: the same symbols, and the fillers between them. */

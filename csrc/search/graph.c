@@ -89,7 +89,8 @@ static void record_step(hs_layer *layer, hs_part *part, const hs_step *step) {
         hs_record_weight(layer, hs_ngram_advance(&part->graph, &part->true_history, HS_SENTENCE_END));
     if (step->kind == HS_STEP_TAG) {
         const hs_tag *tag = &part->graph.tags[step->value];
-        hs_record(layer, (hs_event){HS_EVENT_TAG, 0, hs_string(&part->graph.strings, tag->text), tag, -1});
+        hs_record(layer,
+                  (hs_event){HS_EVENT_TAG, 0, hs_string(&part->graph.strings, tag->text), tag, -1, false});
     }
 }
 
@@ -107,6 +108,12 @@ static void take_step(hs_layer *layer, const hs_step *step, hs_walk *walk) {
     } else if (step->kind == HS_STEP_PART) {
         call(layer, walk, HS_MAIN_GRAPH, chain->network->parts[step->value].declared_start);
     }
+}
+
+static bool is_within_ngram(const hs_layer *layer, hs_walk walk) {
+    for (; walk.kind == HS_WALK_GRAPH; walk = hs_load_walk(&layer->walks, walk.link))
+        if (part_of(layer->chain, &walk)->ngram_size) return true;
+    return false;
 }
 
 void hs_graph_follow(hs_layer *layer, int32_t choice, hs_walk *walk, hs_move *move) {
@@ -128,7 +135,10 @@ void hs_graph_follow(hs_layer *layer, int32_t choice, hs_walk *walk, hs_move *mo
     if (layer->chain->recording) {
         hs_record_weight(layer, part->ngram_size ? hs_ngram_advance(graph, &part->true_history, edge->label)
                                                  : edge->weight);
-        if (symbol >= 0) hs_record_symbol(layer, symbol, &graph->strings, edge->label);
+        if (symbol >= 0) {
+            hs_record_symbol(layer, symbol, &graph->strings, edge->label);
+            layer->events.items[layer->events.count - 1].is_free = is_within_ngram(layer, *walk);
+        }
     }
     if (symbol >= 0)
         move->symbol = symbol;

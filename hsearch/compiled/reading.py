@@ -12,7 +12,7 @@ from hsearch.compiled.layout import HEADER
 from hsearch.errors import GrammarError, ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
-from hsearch.grammar.syntax import Level
+from hsearch.grammar.syntax import Context, Level, NGram, Rule
 from hsearch.models.loading import ModelSource, load_model
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
@@ -102,7 +102,8 @@ def _network(arrays: dict[str, Array], notes: dict[str, Any], model: Model) -> N
         vocabulary.define(model.labels if is_lowest else unpack_strings(tables[f"{level}.text"]))
         vocabulary.has_rule = arrays[f"has_rule.{level}"]
     vocabularies[0].used = dict.fromkeys(notes["intents"])
-    start = Tier(Level(""), Scope([], dict.fromkeys(notes["lists"])), {})
+    rules = [Rule("start", Context(), NGram(Path()))] if notes["is_dictation"] else []
+    start = Tier(Level("", rules), Scope([], dict.fromkeys(notes["lists"])), {})
     stack = Stack(
         start,
         layers,

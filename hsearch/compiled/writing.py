@@ -12,7 +12,7 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, pack
 from hsearch.compiled.layout import HEADER, MAGIC, MODEL, SCORER_KINDS, is_compiled
-from hsearch.errors import GrammarError, HsearchWarning
+from hsearch.errors import GrammarError, HsearchError, HsearchWarning
 from hsearch.files import write_atomically
 from hsearch.frontend.mfcc import NORMALIZATIONS
 from hsearch.grammar.lists import Entry
@@ -43,6 +43,8 @@ def compile_grammar(
         raise TypeError(f"{min(unknown)} is an option for decoding, and no part of a compiled file")
     if is_compiled(grammar):
         raise GrammarError(f"{grammar} is compiled already")
+    if Path(output).is_file() and Path(output).stat().st_size and not is_compiled(output):
+        raise HsearchError(f"{output} exists and is not a compiled file; choose another name")
     decoder = Decoder(grammar, model, **options)
     for name, entries in (lists or {}).items():
         decoder.set_list(name, entries)
@@ -127,6 +129,7 @@ def _notes(network: Network, model: Model) -> dict[str, Any]:
         "parts": [{"level": part.level, "list_name": part.list_name} for part in network.parts],
         "lists": [name for name in stack.start.scope.definitions if name.startswith("$")],
         "numeric_lists": sorted(network.numeric_lists),
+        "is_dictation": stack.is_dictation,
         "has_speller": stack.speller is not None,
         "scorer": type(model.scorer).__name__,
         "ctc": tokens and {"blank": tokens.blank, "border": None if tokens.pieces else tokens.border or ""},

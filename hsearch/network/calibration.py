@@ -38,7 +38,7 @@ class Weighting:
 
 @dataclass(frozen=True)
 class Calibration:
-    """`ngram` serves the grammars that have an n-gram. `threshold` is the default of `reject`.
+    """`ngram` serves the words that come through an n-gram. `threshold` is the default of `reject`.
 
     `silence` has the labels of up to three outputs that stand for silence.
     """

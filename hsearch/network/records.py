@@ -35,7 +35,7 @@ NETWORK = _record(
     "level_count part_count output_count shape_count run_count text_level has_intent shows_frames"
     " single_frames can_gain blank border token_level piece_node_count border_node token_beam:f4"
     " beam:f4 min_active max_active empty_share:f4 lookahead:f4 frames_ahead"
-    f" silence:3i4 reject:f4 utterance_weights:{len(CUES)}f4 word_weights:{len(CUES)}f4"
+    f" silence:3i4 reject:f4 utterance_weights:{2 * len(CUES)}f4 word_weights:{2 * len(CUES)}f4"
 )
 
 SPELLED, GRAPH_NODE = -1, -2

@@ -14,6 +14,7 @@ from hsearch.grammar.syntax import (
     Expression,
     Filler,
     Level,
+    NGram,
     Rule,
     Symbol,
     Syntax,
@@ -125,6 +126,11 @@ class Stack:
     speller: Speller | None = None
     takes_unlisted_words: bool = False
     """Whether hotwords, and spelled words if the model has them, may come where an n-gram's do."""
+
+    @property
+    def is_dictation(self) -> bool:
+        """Whether the whole grammar is an n-gram, so that any sentences in a row make one."""
+        return any(isinstance(rule.body, NGram) for rule in self.start.source.rules)
 
     @property
     def token_level(self) -> int:

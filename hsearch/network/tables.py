@@ -117,13 +117,14 @@ class Tables:
         calibration = next(
             (own.calibration for own in sources if isinstance(own, CalibratedLevel)), UNCALIBRATED
         )
-        weighting = calibration.ngram if any(part.ngram for part in parts) else calibration.grammar
+        plain = calibration.grammar
+        free = calibration.ngram if any(part.ngram for part in parts) else plain
         silence = [*map(self._hmms.vocabulary.find, calibration.silence), -1, -1, -1]
         return {
             "silence": silence[:3],
             "reject": calibration.threshold,
-            "utterance_weights": in_order(weighting.utterance),
-            "word_weights": in_order(weighting.word),
+            "utterance_weights": in_order(plain.utterance) + in_order(free.utterance),
+            "word_weights": in_order(plain.word) + in_order(free.word),
         }
 
     def _add_tokens(self, arrays: dict[str, Array]) -> dict[str, int]:

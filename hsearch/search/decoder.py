@@ -1,6 +1,7 @@
 """The decoder that users call."""
 
 import copy
+import warnings
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
 from hsearch.compiled.layout import is_compiled
-from hsearch.errors import HsearchError, InputError
+from hsearch.errors import HsearchError, HsearchWarning, InputError
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords, HotwordSource, as_hotwords
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
@@ -138,12 +139,13 @@ class Decoder(Searcher):
     def decode(self, audio: AudioSource, rate: float | None = None, **options: Unpack[CallOptions]) -> Result:
         """Decode an audio file, or an array of samples at `rate`, which is by default the model's.
 
-        More than a minute is split at the pauses after whole sentences, and the matches are joined.
+        Dictation of more than a minute is split at its pauses, and the parts are joined.
         """
         listener = self.model.require_listener()
         blocks = audio_blocks(audio, rate, listener.rate)
         request = self._request_with(**options)
-        if self._follows_audio and not (self._exact or request.nbest or request.lattice):
+        is_plain = not (self._exact or request.nbest or request.lattice)
+        if self._follows_audio and is_plain and self.network.stack.is_dictation:
             head, sample_count = [], 0
             for block in blocks:
                 head.append(block)
@@ -153,7 +155,12 @@ class Decoder(Searcher):
                     with self._lock:
                         return joined(stream.results(chain(head, blocks)))
             blocks = iter(head)
-        return self.decode_features(listener.listen(blocks), **options)
+        features = listener.listen(blocks)
+        result = self.decode_features(features, **options)
+        if result.status == "no_match" and len(features) > _LONGEST_WHOLE_SECONDS * listener.frame_rate:
+            message = "this long recording is not one sentence of the grammar; --split finds each one"
+            warnings.warn(message, HsearchWarning, stacklevel=2)
+        return result
 
     def stream(
         self,

@@ -116,6 +116,9 @@ def test_what_a_compiled_file_cannot_do(home, tmp_path, capsys):
         hsearch.Decoder(home, scale=3)
     assert main(["check", str(home)]) == main(["compile", str(home), "-o", str(tmp_path / "again")]) == 2
     assert capsys.readouterr().err.count("is compiled") == 2
+    (tmp_path / "own.hsg").write_text("start = yes;")
+    assert main(["compile", str(tmp_path / "own.hsg"), "-o", str(tmp_path / "own.hsg")]) == 2
+    assert (tmp_path / "own.hsg").read_text() == "start = yes;"
 
 
 @pytest.mark.parametrize(

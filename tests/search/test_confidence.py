@@ -128,3 +128,12 @@ def test_fitting_recovers_the_weights():
     assert [getattr(lib, f"HS_CUE_{name.upper()}") for name in CUES] == list(range(lib.HS_CUE_COUNT))
     with pytest.raises(hsearch.ModelError, match="no cue 'hurry'"):
         Calibration.simple({"hurry": 1}, 0.5)
+
+
+def test_an_ngram_within_one_command_leaves_rejection_on(tmp_path):
+    (tmp_path / "notes.txt").write_text("the kitchen light\nan apple and a banana\n")
+    text = 'start = unlock the front door | turn on note:ngram("notes.txt");'
+    decoder = hsearch.Decoder(hsearch.Grammar.parse(text, tmp_path))
+    assert decoder.decode("examples/audio/kitchen_light.flac").slots == {"note": "the kitchen light"}
+    for clip in "timer", "digits", "call":
+        assert decoder.decode(f"examples/audio/{clip}.flac").status == "no_match"

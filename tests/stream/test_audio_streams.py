@@ -196,22 +196,26 @@ def test_a_neural_model_gets_whole_utterances(scene):
     assert starts(results[0])[0] == pytest.approx(1.17, abs=0.15)
 
 
-def test_a_long_file_gives_one_result_on_its_own_clock(scene):
-    decoder = on(f"start = (said:({LIGHT}))+;")
+@pytest.mark.parametrize("start", ['ngram("said.txt")', f"({LIGHT})+"])
+def test_a_long_file_gives_one_result_on_its_own_clock(scene, start, tmp_path):
+    (tmp_path / "said.txt").write_text(f"{LIGHT}\n{TIMER}\n")
+    decoder = hsearch.Decoder(hsearch.Grammar.parse(f"start = {start};", tmp_path))
     result = decoder.decode(scene("kitchen_light", 70, "kitchen_light"))
-    assert (result.slots, result.ended_by) == ({"said": [LIGHT, LIGHT]}, None)
+    assert (result.text, result.ended_by) == (f"{LIGHT} {LIGHT}", None)
     first, second = starts(result).reshape(2, -1)
     assert second - first == pytest.approx(70 + len(scene("kitchen_light")) / RATE, abs=0.06)
 
 
 def test_a_long_file_is_not_cut_within_a_sentence(scene):
-    decoder = on(f"start = {LIGHT} {TIMER};")
-    assert decoder.decode(scene("kitchen_light", 65, "timer")).text == f"{LIGHT} {TIMER}"
+    decoder = on(f"start = first:({LIGHT}) [second:({TIMER})];")
+    assert decoder.decode(scene("kitchen_light", 65, "timer")).slots == {"first": LIGHT, "second": TIMER}
 
 
-def test_other_speech_in_a_long_file_does_not_swallow_the_commands_after_it(home, scene):
-    result = home.decode(scene("groceries", 2, "sentence", 60, "kitchen_light", 2, "timer"))
-    assert result.text.endswith(f"{LIGHT} {TIMER}")
+def test_a_long_file_of_several_sentences_is_for_splitting(home, scene):
+    samples = scene("groceries", 2, "sentence", 60, "kitchen_light", 2, "timer", 2, "digits", 1, "groceries")
+    assert [result.text for result in home.split(samples) if result.status == "match"] == [LIGHT, TIMER]
+    with pytest.warns(hsearch.HsearchWarning, match="--split"):
+        assert home.decode(samples).status == "no_match"
 
 
 @pytest.mark.slow
