@@ -12,6 +12,7 @@ import hsearch
 CHECKOUT = Path(__file__).parents[1]
 GRAMMARS = CHECKOUT / "grammars"
 EXAMPLES = CHECKOUT / "examples"
+SERVER = EXAMPLES / "wyoming_server.py"  # it never ends, and has tests of its own
 
 # What each script prints, as a regular expression.
 SCRIPTS = {
@@ -39,7 +40,7 @@ def symbols(nodes):
     return " ".join(node.symbol for node in nodes if not node.filler)
 
 
-@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", sorted(set(EXAMPLES.glob("*.py")) - {SERVER}), ids=lambda path: path.name)
 def test_script(script, capsys, monkeypatch, tmp_path):
     (tmp_path / "chars.txt").write_text(" Tehlyo")
     np.savetxt(tmp_path / "mat_0.csv", 9 * np.eye(8)[[1, 3, 7, 2, 7]], delimiter=";")

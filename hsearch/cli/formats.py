@@ -5,15 +5,13 @@ A command calls `add_arguments`, then `check` before its work, and hands its res
 
 import argparse
 import json
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from hsearch.cli import console, options
+from hsearch.cli import console, ids, options
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError
 
@@ -28,8 +26,6 @@ _SUFFIXES = {
 }  # fmt: skip
 _FORMAT_OF_SUFFIX = {suffix.lower(): name for name, suffix in _SUFFIXES.items()} | {".json": "json"}
 _OF_ONE_INPUT = ("textgrid", "srt", "vtt")
-_LONGEST_STEM_BYTES = 200  # file systems take 255, with the suffix and that of a partial file
-_UNSAFE_IN_NAME = re.compile(r'[%/\\:*?"<>|\x00-\x1f]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.I)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,28 +105,15 @@ def pictured_audio(arguments: argparse.Namespace, names: list[str], is_live: boo
 
 def told_apart(
     arguments: argparse.Namespace, pairs: Iterable[tuple[str, Item]]
-) -> Iterator[tuple[str, Item]]:
-    """Adds ~2, ~3... to an id that would share a file, or a recording of a CTM, with an earlier one."""
-    if is_line_an_utterance(arguments) and not _has_folder(arguments):
-        yield from pairs
-        return
-    from hsearch.outputs.tables import ctm_field
+) -> Iterable[tuple[str, Item]]:
+    """Renames an id that would share a file, or a recording of a CTM, with an earlier one."""
+    if _has_folder(arguments):
+        return ids.distinct(pairs, ids.file_key)
+    if chosen(arguments) == "ctm":
+        from hsearch.outputs.tables import ctm_field
 
-    def key(name: str) -> str:
-        if _has_folder(arguments):  # some file systems ignore case and composition
-            return unicodedata.normalize("NFD", _stem(name).casefold())
-        return ctm_field(name)
-
-    uses: Counter[str] = Counter()
-    for name, item in pairs:
-        own, first_key = name, key(name)
-        while uses[key(own)]:
-            uses[first_key] += 1
-            own = f"{name}~{uses[first_key]}"
-        uses[key(own)] = 1
-        if own != name:
-            console.warn(f"the id '{name}' is taken, so this input is written as '{own}'")
-        yield own, item
+        return ids.distinct(pairs, ctm_field)
+    return pairs
 
 
 def write(
@@ -147,72 +130,87 @@ def write(
     If `is_split`, a run of one id is the utterances of an input, and the inputs have been `told_apart`.
     `audio` and `rate` are for --picture.
     """
-    failures: list[str] = []
-    pictured: list[Result] = []
-    kind, output = chosen(arguments), arguments.output
-    interrupted = False
+    writer = _Writer(arguments, is_split)
+    if is_live:
+        results = writer.until_interrupted(results)
+    if is_split:
+        for name, pairs in groupby(results, lambda pair: pair[0]):
+            writer.add(name, (result for _, result in pairs))
+    else:
+        for name, result in told_apart(arguments, results):
+            writer.add(name, [result])
+    if writer.file_parts and writer.has_success:
+        _save(arguments.output, "".join(writer.file_parts))
+    if writer.pictured and not writer.failures:
+        from hsearch.outputs import draw_result
 
-    def watched() -> Iterator[tuple[str, "Result"]]:
-        nonlocal interrupted
+        draw_result(writer.pictured, audio, arguments.picture, rate=rate, span=arguments.span)
+    return Exit.INTERRUPTED if writer.is_interrupted else Exit.BAD_INPUT if writer.failures else Exit.OK
+
+
+class _Writer:
+    def __init__(self, arguments: argparse.Namespace, is_split: bool) -> None:
+        self._arguments, self._is_split, self._kind = arguments, is_split, chosen(arguments)
+        self._utterance_counts: Counter[str] = Counter()
+        self.file_parts: list[str] = []
+        self.pictured: list[Result] = []
+        self.failures = 0
+        self.has_success = self.is_interrupted = False
+
+    def until_interrupted(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Live audio cannot be heard again, so what came before Ctrl-C is still written."""
         try:
-            for name, result in results if is_split else told_apart(arguments, results):
-                if result.status == "error":
-                    console.complain(f"{name}: {result.error}")
-                    failures.append(name)
-                elif arguments.picture:
-                    pictured.append(result)
-                yield name, result
+            yield from items
         except KeyboardInterrupt:
-            if not is_live:
-                raise
-            interrupted = True  # what was heard cannot be had again, so it is still written
+            self.is_interrupted = True
 
-    whole: list[str] = []
-    has_success = False
-    for name, pairs in groupby(watched(), lambda pair: pair[0]):
-        earlier_failures = len(failures)
-        blocks = _blocks(arguments, name, (result for _, result in pairs), is_split)
+    def add(self, name: str, results: Iterable["Result"]) -> None:
+        """The results of one input. If it fails, an older file of its name is left alone."""
+        earlier_failures, output = self.failures, self._arguments.output
+        blocks = self._blocks(name, self._noted(name, results))
         if not output:
             for block in filter(None, blocks):
                 console.emit(block.removesuffix("\n"))
-            continue
+            return
         text = "".join(blocks)
-        has_success |= (succeeded := len(failures) == earlier_failures)
-        if not _has_folder(arguments):
-            whole.append(text)
+        self.has_success |= (succeeded := self.failures == earlier_failures)
+        if not _has_folder(self._arguments):
+            self.file_parts.append(text)
         elif succeeded:
-            _save(output / (_stem(name) + _SUFFIXES[kind]), text)
-    if has_success and whole:
-        _save(output, "".join(whole))
-    if pictured and not failures:
-        from hsearch.outputs import draw_result
+            _save(output / (ids.file_stem(name) + _SUFFIXES[self._kind]), text)
 
-        draw_result(pictured, audio, arguments.picture, rate=rate, span=arguments.span)
-    return Exit.INTERRUPTED if interrupted else Exit.BAD_INPUT if failures else Exit.OK
+    def _noted(self, name: str, results: Iterable["Result"]) -> Iterator["Result"]:
+        for result in results:
+            if result.status == "error":
+                console.complain(f"{name}: {result.error}")
+                self.failures += 1
+            elif self._arguments.picture:
+                self.pictured.append(result)
+            yield result
 
+    def _blocks(self, name: str, results: Iterator["Result"]) -> Iterator[str]:
+        """Whole lines, each piece as soon as it is known."""
+        if is_line_an_utterance(self._arguments):
+            lines = _json_line if self._kind == "json" else _plain_lines
+            yield from (lines(self._utterance_id(name, result), result) for result in results)
+        elif (first := next(results)).status != "error":
+            yield from self._timed_blocks(name, chain([first], results))
 
-def _blocks(
-    arguments: argparse.Namespace, name: str, results: Iterator["Result"], is_split: bool
-) -> Iterator[str]:
-    """The text for one input, in whole lines, each piece as soon as it is known."""
-    kind = chosen(arguments)
-    if is_line_an_utterance(arguments):
-        for number, result in enumerate(results, 1):
-            own = f"{name}-{number}" if is_split and result.status != "error" else name
-            yield _json_line(own, result) if kind == "json" else _plain_lines(own, result)
-        return
-    from hsearch.outputs import CueLimits, subtitles, to_ctm, to_textgrid
+    def _timed_blocks(self, name: str, results: Iterator["Result"]) -> Iterable[str]:
+        from hsearch.outputs import CueLimits, subtitles, to_ctm, to_textgrid
 
-    if (first := next(results)).status == "error":
-        return
-    results = chain([first], results)
-    if kind == "ctm":
-        yield from (to_ctm(result, name, arguments.ctm_level) for result in results)
-    elif kind == "textgrid":
-        yield to_textgrid(results)
-    else:
-        limits = CueLimits(arguments.line_length or CueLimits.line_length)
-        yield from (subtitles.srt_blocks if kind == "srt" else subtitles.vtt_blocks)(results, limits)
+        if self._kind == "ctm":
+            return (to_ctm(result, name, self._arguments.ctm_level) for result in results)
+        if self._kind == "textgrid":
+            return [to_textgrid(results)]
+        limits = CueLimits(self._arguments.line_length or CueLimits.line_length)
+        return (subtitles.srt_blocks if self._kind == "srt" else subtitles.vtt_blocks)(results, limits)
+
+    def _utterance_id(self, name: str, result: "Result") -> str:
+        if not self._is_split or result.status == "error":
+            return name
+        self._utterance_counts[name] += 1
+        return f"{name}-{self._utterance_counts[name]}"
 
 
 def _json_line(name: str, result: "Result") -> str:
@@ -232,17 +230,6 @@ def _format_of_file(output: Path | None) -> str | None:
 
 def _has_folder(arguments: argparse.Namespace) -> bool:
     return bool(arguments.output) and not _format_of_file(arguments.output)
-
-
-def _stem(name: str) -> str:
-    """An id may hold anything, so what a file's name cannot is spelled as in a URL."""
-    import hashlib
-
-    stem = _UNSAFE_IN_NAME.sub(lambda mark: f"%{ord(mark[0]):02X}", name) or "%"
-    if len(encoded := stem.encode(errors="backslashreplace")) <= _LONGEST_STEM_BYTES:
-        return stem
-    digest = hashlib.blake2b(encoded, digest_size=6).hexdigest()
-    return f"{encoded[: _LONGEST_STEM_BYTES - len(digest) - 1].decode(errors='ignore')}-{digest}"
 
 
 def _make_folder(path: Path) -> None:

@@ -58,6 +58,8 @@ def draw_result(
     end = min(end, duration)
 
     tiers = tiers_of(results) or {"word": []}
+    lowest = list(tiers)[-1]
+    tiers[lowest] = _runs(tiers[lowest]) if len(tiers) > 1 else tiers[lowest]
     heights = [_TIER_INCHES] * len(tiers) + ([] if samples is None else [_SPECTROGRAM_INCHES])
     width = min(max(_INCHES_A_SECOND * (end - start), _LEAST_INCHES), _MOST_INCHES)
     figure = Figure(figsize=(width + 1, sum(heights) + 0.7), layout="constrained")
@@ -94,6 +96,17 @@ def _excerpt(audio: AudioSource, rate: float | None, start: float, end: float) -
         if (count := count + len(block)) > stop:
             break
     return np.concatenate(pieces), count / _RATE
+
+
+def _runs(frames: list[Span]) -> list[Span]:
+    """The lowest level has a symbol for each frame, which leaves no room for a label."""
+    runs: list[Span] = []
+    for frame in frames:
+        if runs and (runs[-1].label, runs[-1].end) == (frame.label, frame.start):
+            runs[-1] = runs[-1]._replace(end=frame.end)
+        else:
+            runs.append(frame)
+    return runs
 
 
 def _draw_tier(axes: "Axes", level: str, spans: list[Span], colour: str, points_a_second: float) -> None:
