@@ -1,90 +1,141 @@
-"""Decoding many inputs: in order, on any number of threads, and past those that fail."""
+"""Decoding many inputs: in order, on threads or any executor, and past those that fail."""
 
-import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Unpack
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
 
-from hsearch import Decoder, Result
-from hsearch.errors import InputError
-from hsearch.inputs import Content, Sound
-from hsearch.search.stream import Timeouts
+from hsearch.errors import HsearchError, InputError
+from hsearch.inputs import Content
+from hsearch.parallel.crews import OwnThreads
+from hsearch.parallel.parcels import for_worker, opened
+from hsearch.parallel.spreading import spread
+from hsearch.scorers.posteriors import PosteriorScorer
+from hsearch.search.decoder import CallOptions, Decoder
+from hsearch.search.result import Result
+from hsearch.search.stream import Takes, Timeouts
 
-Task = Callable[[Decoder, Sound], Iterator[Result]]
+Jobs = int | Executor | None
+"""A number of threads, or an executor. 1 and None mean the caller's own thread."""
 
-# Enough to keep the other threads busy behind one long input, and few enough to bound memory.
-INPUTS_AHEAD_PER_THREAD = 4
+_OUT_OF_MEMORY = "out of memory: prune more, or cut the input into utterances"
+
+Method = Callable[[Decoder, Takes, Any], Iterable[Result]]
 
 
 def decode_batch(
-    decoder: Decoder, inputs: Iterable[tuple[str, Content]], jobs: int = 1, rate: float | None = None
+    decoder: Decoder, inputs: Iterable[tuple[str, Content]], jobs: Jobs = 1, rate: float | None = None
 ) -> Iterator[tuple[str, Result]]:
     """Each input's id and result. One that cannot be decoded has the status "error".
 
-    `rate` is that of headerless audio.
+    Arrays are scores. `rate` is that of headerless audio.
     """
-
-    def decode(own: Decoder, content: Sound) -> Iterator[Result]:
-        yield own.decode_scores(content) if isinstance(content, np.ndarray) else own.decode(content, rate)
-
-    return _work_through(decoder, inputs, jobs, decode)
+    return _work_through(decoder, _tagged(inputs), jobs, partial(_decode, rate, {}))
 
 
 def split_batch(
     decoder: Decoder,
     inputs: Iterable[tuple[str, Content]],
-    jobs: int = 1,
+    jobs: Jobs = 1,
     rate: float | None = None,
     **timeouts: Unpack[Timeouts],
 ) -> Iterator[tuple[str, Result]]:
     """The same with a result for each utterance, under its input's id."""
+    return _work_through(decoder, _tagged(inputs), jobs, partial(_split, rate, timeouts))
 
-    def split(own: Decoder, content: Sound) -> Iterator[Result]:
-        if isinstance(content, np.ndarray):
-            return own.stream(takes="scores", **timeouts).results([content])
-        return own.split(content, rate, **timeouts)
 
-    return _work_through(decoder, inputs, jobs, split)
+def decode_many(
+    decoder: Decoder,
+    inputs: Iterable[Any],
+    executor: Executor | None,
+    rate: float | None,
+    takes: Takes | None,
+    options: CallOptions,
+) -> Iterator[Result]:
+    """See `Decoder.decode_many`."""
+    if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+        raise TypeError("decode_many takes an iterable of inputs; for one input, use decode")
+    if not isinstance(executor, Executor | None):
+        raise TypeError("executor must be a concurrent.futures.Executor; Dask's is client.get_executor()")
+    model = decoder.model
+    has_features = model.scorer and not isinstance(model.scorer, PosteriorScorer)
+    takes = takes or ("audio" if model.listener else "features" if has_features else "scores")
+    if takes not in ("audio", "features", "scores"):
+        raise HsearchError(f"a batch takes 'audio', 'features' or 'scores', not {takes!r}")
+    own, options = decoder.copy(), options.copy()
+    if (hotwords := options.pop("hotwords", None)) is not None:
+        own.set_hotwords(hotwords)
+    own._request_with(**options)  # refuses bad options now, and not at the first input
+    rows = (("", takes, source) for source in inputs)
+    return (result for _, result in _work_through(own, rows, executor, partial(_decode, rate, options)))
+
+
+def _tagged(inputs: Iterable[tuple[str, Content]]) -> Iterator[tuple[str, Takes, Content]]:
+    return ((name, "scores" if isinstance(own, np.ndarray) else "audio", own) for name, own in inputs)
+
+
+def _decode(
+    rate: float | None, options: CallOptions, decoder: Decoder, takes: Takes, source: Any
+) -> list[Result]:
+    if takes == "audio":
+        return [decoder.decode(source, rate, **options)]
+    return [(decoder.decode_scores if takes == "scores" else decoder.decode_features)(source, **options)]
+
+
+def _split(
+    rate: float | None, timeouts: Timeouts, decoder: Decoder, takes: Takes, source: Any
+) -> Iterator[Result]:
+    if takes == "audio":
+        return decoder.split(source, rate, **timeouts)
+    return decoder.stream(takes=takes, **timeouts).results([source])
 
 
 def _work_through(
-    decoder: Decoder, inputs: Iterable[tuple[str, Content]], jobs: int, task: Task
+    decoder: Decoder, rows: Iterable[tuple[str, Takes, Any]], jobs: Jobs, method: Method
 ) -> Iterator[tuple[str, Result]]:
-    if jobs == 1:
-        return (pair for name, content in inputs for pair in _attempt(task, decoder, name, content))
-    return _work_on_threads(decoder, inputs, jobs, task)
+    if jobs is None or jobs == 1:
+        for row in rows:
+            yield from _attempt(method, decoder, *row)
+    elif isinstance(jobs, int):
+        with OwnThreads(jobs) as threads:
+            yield from _work_through(decoder, rows, threads, method)
+    else:
+        sent = ((name, takes, for_worker(source, jobs)) for name, takes, source in rows)
+        for outcome in spread(_Copies(decoder, method), sent, jobs, _lost):
+            yield from outcome
 
 
-def _work_on_threads(
-    decoder: Decoder, inputs: Iterable[tuple[str, Content]], jobs: int, task: Task
+class _Copies:
+    """Lends each call a copy of the decoder. The copies share its tables, and are used again."""
+
+    def __init__(self, decoder: Decoder, method: Method) -> None:
+        self._decoder, self._method = decoder.copy(), method
+        self._idle: list[Decoder] = []
+
+    def __call__(self, name: str, takes: Takes, source: Any) -> list[tuple[str, Result]]:
+        try:
+            own = self._idle.pop()
+        except IndexError:
+            own = self._decoder.copy()
+        outcome = list(_attempt(self._method, own, name, takes, source))
+        self._idle.append(own)
+        return outcome
+
+
+def _attempt(
+    method: Method, decoder: Decoder, name: str, takes: Takes, source: Any
 ) -> Iterator[tuple[str, Result]]:
-    own = threading.local()
-
-    def work(name: str, content: Content) -> list[tuple[str, Result]]:
-        if not hasattr(own, "decoder"):
-            own.decoder = decoder.copy()
-        return list(_attempt(task, own.decoder, name, content))
-
-    pending: deque[Future[list[tuple[str, Result]]]] = deque()
-    pool = ThreadPoolExecutor(jobs)
+    if isinstance(source, InputError):
+        yield name, Result.failure(str(source))
+        return
     try:
-        for name, content in inputs:
-            pending.append(pool.submit(work, name, content))
-            while pending and (pending[0].done() or len(pending) >= jobs * INPUTS_AHEAD_PER_THREAD):
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        yield from ((name, result) for result in method(decoder, takes, opened(source)))
+    except (InputError, MemoryError) as error:
+        error.__traceback__ = None  # its frames hold the input, and may hold the error in a cycle
+        yield name, Result.failure(str(error) if isinstance(error, InputError) else _OUT_OF_MEMORY)
 
 
-def _attempt(task: Task, decoder: Decoder, name: str, content: Content) -> Iterator[tuple[str, Result]]:
-    try:
-        if isinstance(content, InputError):
-            raise content
-        yield from ((name, result) for result in task(decoder, content))
-    except InputError as error:
-        yield name, Result.failure(str(error))
+def _lost(name: str, *_: object) -> list[tuple[str, Result]]:
+    return [(name, Result.failure("every worker that tried this input died, perhaps for want of memory"))]

@@ -1,13 +1,16 @@
 """The door to the C core. Calls through `lib` release the GIL."""
 
-from collections.abc import Callable
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from _hsearch import ffi, lib
 
 from hsearch.errors import HsearchError, InputError, ModelError
 
-__all__ = ["call", "create", "failure", "ffi", "lib", "text_at"]
+__all__ = ["call", "create", "failure", "ffi", "lib", "origins", "stop_on", "stopped_by", "text_at"]
 
 _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_MEMORY: MemoryError,
@@ -16,15 +19,67 @@ _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_LIMIT: InputError,
 }
 
+_INTERRUPTIBLE = {"hs_decoder": lib.hs_decoder_set_interrupt, "hs_trainer": lib.hs_trainer_set_interrupt}
+
+origins: weakref.WeakKeyDictionary[Any, tuple[object, ...]] = weakref.WeakKeyDictionary()
+"""For each live handle, what `create` was given."""
+
+
+class Stopped(BaseException):
+    """Ends a thread's work that nobody waits for any more."""
+
+
+class _ThreadState(threading.local):
+    stops: tuple[threading.Event, ...] = ()
+    interruption: BaseException | None = None
+
+
+_thread = _ThreadState()
+
+
+def stop_on(event: threading.Event) -> None:
+    """Signals reach only the main thread. This thread's C calls will raise `Stopped` once `event` is set."""
+    _thread.stops += (event,)
+
+
+@contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """The same for a while."""
+    outer = _thread.stops
+    stop_on(event)
+    try:
+        yield
+    finally:
+        _thread.stops = outer
+
+
+def _check_stop() -> bool:
+    """As a callback it also lets the main thread run its signal handlers, as any Python code does."""
+    for event in _thread.stops:
+        if event.is_set():
+            raise Stopped
+    return False
+
+
+def _keep_interruption(kind: type, interruption: BaseException, traceback: object) -> None:
+    _thread.interruption = interruption
+
+
+ffi.def_extern("interrupt_in_python", error=True, onerror=_keep_interruption)(_check_stop)
+
 
 def call(function: Callable[..., int], *arguments: object) -> None:
     """Call a function whose last parameter is an `hs_error`, and raise what it reports."""
+    _check_stop()
     error = ffi.new("hs_error *")
     if status := function(*arguments, error):
         raise failure(status, error)
 
 
-def failure(status: int, error: Any) -> Exception:
+def failure(status: int, error: Any) -> BaseException:
+    if status == lib.HS_INTERRUPTED:
+        interruption, _thread.interruption = _thread.interruption, None
+        return interruption or KeyboardInterrupt()
     return _ERRORS.get(status, HsearchError)(ffi.string(error.message).decode(errors="replace"))
 
 
@@ -33,7 +88,11 @@ def create(kind: str, *arguments: object) -> Any:
     handle = ffi.new(f"{kind} **")
     call(getattr(lib, f"{kind}_create"), *arguments, handle)
     destroy = getattr(lib, f"{kind}_destroy")
-    return ffi.gc(handle[0], lambda pointer, _kept=arguments: destroy(pointer))
+    owned = ffi.gc(handle[0], lambda pointer, _kept=arguments: destroy(pointer))
+    origins[owned] = (kind, *arguments)
+    if kind in _INTERRUPTIBLE:
+        _INTERRUPTIBLE[kind](owned, lib.interrupt_at_intervals, ffi.NULL)
+    return owned
 
 
 def text_at(pointer: Any) -> str:

@@ -15,7 +15,9 @@ static inline bool hs_comes_first(const hs_heap_entry *one, const hs_heap_entry 
     return one->key < other->key || (one->key == other->key && one->tie < other->tie);
 }
 
+/* It counts as work, which makes every loop over an agenda interruptible. */
 static inline void hs_heap_push(hs_escape *escape, hs_heap *heap, hs_heap_entry entry) {
+    hs_work(escape, 1);
     hs_reserve(escape, heap, 1);
     int32_t gap = heap->count++;
     for (; gap > 0 && hs_comes_first(&entry, &heap->items[(gap - 1) / 2]); gap = (gap - 1) / 2)

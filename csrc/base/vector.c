@@ -9,6 +9,12 @@ void hs_raise(hs_escape *escape, hs_status status, const char *message) {
     longjmp(escape->jump, 1);
 }
 
+void hs_poll(hs_escape *escape) {
+    escape->steps = 0;
+    if (escape->interrupt && escape->interrupt(escape->payload))
+        hs_raise(escape, HS_INTERRUPTED, "interrupted");
+}
+
 void *hs_grow(hs_escape *escape, void *items, int32_t *capacity, int64_t needed, size_t item_size) {
     const int64_t most_bytes = INT32_MAX;
     if (needed > most_bytes / (int64_t)item_size)

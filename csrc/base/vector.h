@@ -14,9 +14,21 @@ typedef struct {
     jmp_buf jump;
     hs_status status;
     hs_error *error;
+    hs_interrupt interrupt;
+    void *payload;
+    int64_t steps; /* since the latest poll */
 } hs_escape;
 
 _Noreturn void hs_raise(hs_escape *escape, hs_status status, const char *message);
+
+/* Raises HS_INTERRUPTED if the caller wants that. */
+void hs_poll(hs_escape *escape);
+
+/* Counts work, in steps of 10 to 100 ns, and polls when enough is done. */
+static inline void hs_work(hs_escape *escape, int64_t steps) {
+    enum { STEPS_PER_POLL = 1 << 14 };
+    if (__builtin_expect((escape->steps += steps) >= STEPS_PER_POLL, 0)) hs_poll(escape);
+}
 
 #define HS_VECTOR(type)                                                                                      \
     struct {                                                                                                 \

@@ -26,12 +26,18 @@ typedef enum {
     HS_ERROR_INPUT,    /* samples or scores hold NaN or +infinity */
     HS_ERROR_SCORER,   /* the scorer reported a failure */
     HS_ERROR_LIMIT,    /* the search outgrew a stated limit */
-    HS_ERROR_FILE      /* a file cannot be read */
+    HS_ERROR_FILE,     /* a file cannot be read */
+    HS_INTERRUPTED     /* an hs_interrupt asked for it */
 } hs_status;
 
 typedef struct {
     char message[256];
 } hs_error;
+
+/* A long call asks this, on its own thread, after every millisecond or so of work and after each call of the
+ * scorer, so it must be quick. True ends the call with HS_INTERRUPTED. It must not use the object that asks.
+ */
+typedef bool (*hs_interrupt)(void *payload);
 
 /* ---- Instruction sets ---- */
 
@@ -161,6 +167,10 @@ typedef struct hs_decoder hs_decoder;
 hs_status hs_decoder_create(const hs_network *network, const hs_options *options, hs_decoder **decoder,
                             hs_error *error);
 void hs_decoder_destroy(hs_decoder *decoder);
+
+/* For the decoder's calls and its stream's; NULL, as at first, for none. An interruption abandons the
+ * utterance in hand, and the decoder is ready for the next. */
+void hs_decoder_set_interrupt(hs_decoder *decoder, hs_interrupt interrupt, void *payload);
 
 /* Puts the graph in `blob` behind one of the network's lists or n-grams. Abandons the utterance in hand. */
 hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *blob, size_t size,
@@ -453,6 +463,7 @@ typedef struct hs_trainer hs_trainer;
 
 hs_status hs_trainer_create(hs_trainer **trainer, hs_error *error);
 void hs_trainer_destroy(hs_trainer *trainer);
+void hs_trainer_set_interrupt(hs_trainer *trainer, hs_interrupt interrupt, void *payload);
 
 /* Lists all states of a network whose only part is the list in `blob`. */
 hs_status hs_trainer_unfold(hs_trainer *trainer, const hs_network *network, const void *blob, size_t size,

@@ -51,6 +51,7 @@ static void add_points(hs_trellis *trellis, const hs_search *search, int32_t roo
             *hs_push(escape, &trellis->stack) = forerunner;
             continue;
         }
+        hs_work(escape, 1);
         trellis->stack.count--;
         trellis->point_of.items[marker] = trellis->points.count;
         *hs_push(escape, &trellis->points) = (hs_point){

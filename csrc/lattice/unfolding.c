@@ -21,6 +21,7 @@ static int32_t *load_key(hs_unfolding *unfolding, int32_t state) {
 static int32_t reach(hs_unfolding *unfolding, float loss) {
     hs_escape *escape = unfolding->search->space.chain.escape;
     const int32_t *key = unfolding->key.items;
+    hs_work(escape, 8);
     int32_t state = hs_intern(escape, &unfolding->states, key, NULL);
     if (state == unfolding->losses.count) {
         *hs_push(escape, &unfolding->losses) = loss;

@@ -16,5 +16,6 @@ builder.cdef('extern "Python" int score_in_python(void *, const float *, int32_t
 builder.cdef(
     'extern "Python" int score_segments_in_python(void *, const float *, int32_t, int32_t, int32_t, float *);'
 )
-builder.set_source("_hsearch", '#include "hsearch.h"')
+builder.cdef('extern "Python" bool interrupt_in_python(void); bool interrupt_at_intervals(void *);')
+builder.set_source("_hsearch", Path(__file__).with_name("interrupt.h").read_text(encoding="utf-8"))
 builder.emit_c_code(sys.argv[1])

@@ -62,6 +62,11 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     free(decoder);
 }
 
+void hs_decoder_set_interrupt(hs_decoder *decoder, hs_interrupt interrupt, void *payload) {
+    decoder->escape.interrupt = interrupt;
+    decoder->escape.payload = payload;
+}
+
 hs_status hs_abandon(hs_decoder *decoder) {
     hs_search *search = &decoder->search;
     hs_space_flush(&search->space);
@@ -135,6 +140,7 @@ static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, co
     hs_resize(&decoder->escape, &decoder->scores, (int64_t)frame_count * scorer->output_count);
     if (scorer->score(scorer->payload, features, frame_count, decoder->scores.items))
         hs_raise(&decoder->escape, HS_ERROR_SCORER, "the scorer failed");
+    hs_poll(&decoder->escape);
     return decoder->scores.items;
 }
 
@@ -153,6 +159,7 @@ static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *fram
         for (int32_t frame = 0; frame < block; frame++, scores += output_count) {
             float best = decoder->outlook.kernels->peak(scores, output_count);
             if (isnan(best)) hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
+            hs_work(&decoder->escape, 1 + output_count / 64);
             hs_trace_hear(&decoder->trace, &decoder->escape, &decoder->network->settings, scores, best);
             hs_outlook_hear(&decoder->outlook, scores);
             search_ready_frames(decoder, false);

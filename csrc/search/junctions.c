@@ -48,6 +48,7 @@ static void sort_ranks(uint64_t *ranks, int32_t count) {
 }
 
 void hs_space_expand(hs_space *space, int32_t junction_index) {
+    hs_work(space->chain.escape, 16);
     hs_chain *chain = &space->chain;
     const hs_network *network = chain->network;
     if (space->links.count + LINKS_AHEAD < space->links.capacity)
@@ -92,6 +93,7 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
 }
 
 void hs_space_resolve(hs_space *space, int32_t link_index) {
+    hs_work(space->chain.escape, 16);
     hs_link *link = &space->links.items[link_index];
     space->chain.ngram_move = HS_NO_NGRAM_MOVE;
     hs_move move = hs_context_follow(space->chain.last, link->source, link->choice);

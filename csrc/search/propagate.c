@@ -80,6 +80,7 @@ void hs_propagate(hs_search *search) {
         if (wave == MOST_WAVES)
             hs_raise(search->space.chain.escape, HS_ERROR_LIMIT,
                      "a cycle of the grammar consumes no frame and gains score");
+        hs_work(search->space.chain.escape, search->arrivals.count - search->passed_on);
         if (search->pruning.by_level && search->frame > 0) hs_prune_by_level(search);
         for (int32_t end = search->arrivals.count; search->passed_on < end;) pass_on(search);
     }

@@ -103,6 +103,7 @@ void hs_search_start(hs_search *search, hs_pruning pruning) {
 }
 
 void hs_search_frame(hs_search *search, const float *scores, const float *outlook) {
+    hs_work(search->space.chain.escape, search->instances.count);
     hs_collect(search);
     float best = update_instances(search, scores, outlook);
     hs_propagate(search);

@@ -94,6 +94,7 @@ hs_fan hs_segments_from(hs_segments *segments, int32_t start) {
         for (int32_t index = 0; index < start_count; index++)
             make_promises(segments, first + index, scores + index * scores_size, promises + index * width);
         segments->page_in_slot.items[slot] = page;
+        hs_poll(segments->escape);
     }
     const float *scores =
         segments->scorer ? room + (start - first) * scores_size : segments->frames + start * width;

@@ -74,6 +74,8 @@ static void extend(hs_stacks *stacks, int32_t marker, int32_t frame, int32_t jun
     hs_space *space = &stacks->search->space;
     const hs_junction junction = hs_space_visit(space, junction_index);
     const double score = stacks->search->markers.items[marker].score;
+    hs_work(stacks->segments.escape,
+            (int64_t)(junction.end - junction.first_link) * stacks->segments.longest);
     for (int32_t link = junction.first_empty; link < junction.first_hmm; link++)
         take_link(stacks, marker, link, frame, score + space->links.items[link].weight);
     if (frame < stacks->segments.frame_count) {

@@ -96,6 +96,7 @@ static double go_forward(const pass *job) {
                                    HS_MIN(job->frame_count - frame, HS_MIXTURE_BLOCK));
         int32_t first = trainer->first_cell.items[frame] = trainer->cells.count;
         take_transitions(job, previous, first);
+        hs_work(&trainer->escape, trainer->cells.count - first);
         score += hear(job, frame, first, floor);
         previous = first;
     }
@@ -127,6 +128,7 @@ static void go_backward(const pass *job, double total) {
     for (int32_t frame = job->frame_count - 1; frame >= 0; frame--) {
         double *now = trainer->backward.items + frame % 2 * job->graph->state_count;
         double *later = trainer->backward.items + (frame + 1) % 2 * job->graph->state_count;
+        hs_work(&trainer->escape, first_cell[frame + 1] - first_cell[frame]);
         bool is_last = frame == job->frame_count - 1;
         for (const hs_cell *cell = cells + first_cell[frame]; cell < cells + first_cell[frame + 1]; cell++) {
             const hs_state *state = &job->graph->states[cell->state];

@@ -24,3 +24,8 @@ void hs_trainer_destroy(hs_trainer *trainer) {
     free(trainer->occupancies.items);
     free(trainer);
 }
+
+void hs_trainer_set_interrupt(hs_trainer *trainer, hs_interrupt interrupt, void *payload) {
+    trainer->escape.interrupt = interrupt;
+    trainer->escape.payload = payload;
+}

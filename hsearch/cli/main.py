@@ -39,6 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.INTERRUPTED
     except BrokenPipeError:
         return Exit.CLOSED_PIPE
+    except MemoryError:
+        console.complain("out of memory")
+        return Exit.BAD_SETUP
     except (HsearchError, OSError) as error:
         console.complain(error)
         return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BAD_SETUP

@@ -1,12 +1,11 @@
 """Train a model on recordings and their transcripts."""
 
 import argparse
-import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hsearch.cli import options
+from hsearch.cli import options, workers
 from hsearch.cli.console import Exit
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="word (whole words), mono (phones), tri (tied triphones, the default), sat (speaker-adaptive), "
         "svm or rvm (a kernel classifier of frames), or either of those with -hybrid or -segmental",
     )
-    add_count(parser, "--jobs", "sum the statistics on N threads; the model is the same")
+    workers.add_arguments(parser, "sum the statistics on N threads; the model is the same")
     add_file(parser, "--plot", "draw the likelihood of each iteration, as .png, .svg or .pdf")
     parser.add_argument(
         "--seed", metavar="N", type=options.whole_number, help="the same seed gives the same model"
@@ -79,8 +78,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from concurrent.futures import ThreadPoolExecutor
-
     from tqdm import tqdm
 
     from hsearch.train import Iteration, train
@@ -96,8 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.plot:
         check_plot(arguments.plot)
-    threads = ThreadPoolExecutor(arguments.jobs) if arguments.jobs else contextlib.nullcontext()
-    with threads as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
+    with workers.chosen(arguments) as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
         trainer = train(
             arguments.data,
             arguments.output,

@@ -16,6 +16,7 @@ from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.lm.sentences import bare_word
+from hsearch.parallel.parcels import Parcel, opened
 
 _SPHINX_MARKS = re.compile(r"^<sil>$|\([0-9]+\)$", re.IGNORECASE)
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 150
@@ -98,12 +99,22 @@ def hold_out(utterances: list[Utterance], seed: int) -> tuple[list[Utterance], l
 class Shard:
     """The unit of work that an executor is given. An utterance that could not be read has no frames."""
 
-    path: Path
+    source: Path | Array  # the features, or their file
     utterances: list[Utterance]
     starts: list[int]  # each utterance's first frame, and then the end
 
     def features(self) -> Array:
-        return np.asarray(np.load(self.path, mmap_mode="r"))
+        return np.asarray(
+            np.load(self.source, mmap_mode="r") if isinstance(self.source, Path) else self.source
+        )
+
+    def stored(self, path: Path) -> "Shard":
+        np.save(path, self.features())
+        return replace(self, source=path)
+
+    def loaded(self) -> "Shard":
+        """For a worker, which may not see the file."""
+        return replace(self, source=self.features())
 
     def spans(self) -> Iterator[tuple[Utterance, slice]]:
         return zip(self.utterances, (slice(*ends) for ends in pairwise(self.starts)), strict=True)
@@ -114,22 +125,22 @@ class Shard:
             yield speaker, slice(spans[0].start, spans[-1].stop)
 
 
-def write_shard(
+def make_shard(
     settings: MfccSettings,
     projection: Array,
     warps: Mapping[str, float],
     perturbations: Sequence[float],
-    path: Path,
     utterances: list[Utterance],
+    recordings: list[Path | Parcel],
 ) -> tuple[Shard, dict[str, str]]:
     """The shard, and why some of its recordings could not be read.
 
     `warps` are by speaker. Each perturbation is a further warp, which makes a copy of every speaker.
     """
     samples, failures = {}, {}
-    for utterance in utterances:
+    for utterance, recording in zip(utterances, recordings, strict=True):
         try:
-            samples[utterance.name] = load_audio(utterance.audio, None, settings.rate)
+            samples[utterance.name] = load_audio(opened(recording), None, settings.rate)
         except InputError as error:
             failures[utterance.name] = str(error)
     listed = utterances + [
@@ -141,5 +152,4 @@ def write_shard(
     for warp, group in groupby(listed, lambda own: warps.get(own.speaker, settings.warp) * own.perturbation):
         front_end = FrontEnd(replace(settings, warp=warp), projection)
         blocks += [front_end.features(samples.get(own.name, ())) for own in group]
-    np.save(path, np.concatenate(blocks))
-    return Shard(path, listed, np.cumsum([0, *map(len, blocks)]).tolist()), failures
+    return Shard(np.concatenate(blocks), listed, np.cumsum([0, *map(len, blocks)]).tolist()), failures

@@ -13,8 +13,10 @@ from hsearch.errors import HsearchWarning, InputError
 from hsearch.frontend.settings import MfccSettings
 from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.words import fold
+from hsearch.parallel.parcels import for_worker
+from hsearch.parallel.spreading import spread
 from hsearch.train.aligner import StateGraph
-from hsearch.train.corpus import Shard, Utterance, hold_out, read_utterances, write_shard
+from hsearch.train.corpus import Shard, Utterance, hold_out, make_shard, read_utterances
 from hsearch.train.expectation import Expectation, Sums
 from hsearch.train.options import Options
 from hsearch.train.transcripts import Transcripts
@@ -53,7 +55,7 @@ class Data:
             raise InputError(f"no utterance of {self._folder} is left to train on; the warnings say why")
 
     def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
-        return self._executor.map(task, *columns) if self._executor else map(task, *columns)
+        return spread(task, zip(*columns, strict=True), self._executor)
 
     def extract(
         self,
@@ -67,10 +69,11 @@ class Data:
             [part[first : first + _SHARD_UTTERANCES] for first in range(0, len(part), _SHARD_UTTERANCES)]
             for part in (self.training, self.held_out)
         )
-        paths = [self._work / f"features-{number}.npy" for number in range(len(training + held_out))]
-        task, shards = partial(write_shard, settings, projection, warps, perturbations), []
-        for shard, failures in self.map(task, paths, training + held_out):
-            shards.append(shard)
+        groups = training + held_out
+        recordings = ([for_worker(own.audio, self._executor) for own in group] for group in groups)
+        task, shards = partial(make_shard, settings, projection, warps, perturbations), []
+        for number, (shard, failures) in enumerate(self.map(task, groups, recordings)):
+            shards.append(shard.stored(self._work / f"features-{number}.npy"))
             self.skip(failures)
         self.training_shards, self.held_out_shards = shards[: len(training)], shards[len(training) :]
 
@@ -110,7 +113,8 @@ class Data:
                 take_speaker(*sums.speakers.pop())
             return sums
 
-        total: Sums = reduce(iadd, map(without_speakers, self.map(task, shards, map(graphs_of, shards))))
+        parts = self.map(task, map(Shard.loaded, shards), map(graphs_of, shards))
+        total: Sums = reduce(iadd, map(without_speakers, parts))
         self.skip(dict.fromkeys(total.unaligned, "its transcript does not fit the recording"))
         for name in total.unaligned:
             self.graphs.pop(name, None)

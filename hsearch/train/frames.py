@@ -11,6 +11,7 @@ from hsearch.models.folder import Classifier
 from hsearch.scorers.kernel_machine import KernelMachine
 from hsearch.train.aligner import Aligner, Search
 from hsearch.train.corpus import Example
+from hsearch.train.fitting import fit_interruptibly
 from hsearch.train.options import Options
 from hsearch.train.stages import Stage, bootstrap, flat, mixtures, tied
 from hsearch.train.trainer import Trainer
@@ -96,7 +97,7 @@ def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifie
     heard, count = np.unique(labels), len(trainer.parameters.labels)
     if len(heard) < 2:
         raise InputError("a classifier needs frames of two states or more; give more speech or more samples")
-    fitted = _estimator(kind, trainer.options, frames, len(heard)).fit(frames, labels)
+    fitted = fit_interruptibly(_estimator(kind, trainer.options, frames, len(heard)), frames, labels)
     machine = fitted.machine_
     checked = slice(None, None, len(labels) // _FRAMES_CHECKED + 1)
     loss = log_loss(labels[checked], fitted.predict_proba(frames[checked]), labels=heard)

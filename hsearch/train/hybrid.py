@@ -19,6 +19,7 @@ from hsearch.search.decoder import Decoder
 from hsearch.search.phones import Phones, phones_of
 from hsearch.search.result import Result
 from hsearch.train.alignment import sum_by_class
+from hsearch.train.fitting import fit_interruptibly
 from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
 from hsearch.train.speaker import warped
 from hsearch.train.stages import Stage, all_speakers, bootstrap, flat, mixtures, tied
@@ -93,7 +94,9 @@ class HybridTraining:
         )
         vectors, labels, speakers = self._examples
         centre = vectors.mean(axis=0)
-        machine = replace(estimator.fit(vectors - centre, labels, speakers).machine_, shift=centre)
+        machine = replace(
+            fit_interruptibly(estimator, vectors - centre, labels, speakers).machine_, shift=centre
+        )
         classifier = PhoneClassifier(machine, estimator.classes_.tolist(), _CONTEXT, self._projection)
         settings = {
             "kind": kind,

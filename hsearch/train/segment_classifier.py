@@ -15,6 +15,7 @@ from hsearch.models.segmental import Allophone
 from hsearch.native import lib
 from hsearch.scorers.composite import composite_vectors
 from hsearch.scorers.kernel_machine import KernelMachine
+from hsearch.train.fitting import fit_interruptibly
 from hsearch.train.segment_examples import Lesson, Span
 
 _CONTEXT = 8  # frames on each side
@@ -123,7 +124,7 @@ def _fit_outputs(
         classifier = make_classifier(
             kind, gamma=_GAMMAS[kind], standardize=False, random_state=seed, **sampling
         )
-        machine = classifier.fit(inputs, labels, rows.speakers).machine_
+        machine = fit_interruptibly(classifier, inputs, labels, rows.speakers).machine_
         chosen = classifier.classes_[:, None] == np.array(wanted)
         biases = np.where(chosen.any(axis=0), machine.biases @ chosen, _UNHEARD)
         return KernelMachine(machine.kernel, machine.vectors, machine.weights @ chosen, biases)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from hsearch.batch import decode_batch
+from hsearch.batch import Jobs, decode_batch
 from hsearch.frontend.audio import load_audio
 from hsearch.inputs import Content
 from hsearch.models.folder import TrainedModel
@@ -17,7 +17,7 @@ _ROUNDS = 2
 
 
 def decode_by_speaker(
-    decoder: Decoder, inputs: Iterable[tuple[str, Content]], speakers: Mapping[str, str], jobs: int = 1
+    decoder: Decoder, inputs: Iterable[tuple[str, Content]], speakers: Mapping[str, str], jobs: Jobs = 1
 ) -> Iterator[tuple[str, Result]]:
     """As `decode_batch`. `speakers` is by id; an audio file that it lacks is a speaker by itself."""
     listed = list(inputs)
@@ -35,7 +35,7 @@ def decode_by_speaker(
             due += 1
 
 
-def fitted(decoder: Decoder, recordings: list[Path], jobs: int = 1) -> Decoder:
+def fitted(decoder: Decoder, recordings: list[Path], jobs: Jobs = 1) -> Decoder:
     """A decoder for the speaker of these recordings; the same one if its model is not speaker-adaptive."""
     model, latest = decoder.model, decoder
     if not isinstance(model, TrainedModel) or model.speaker_gaussians is None:

@@ -1,0 +1,1 @@
+"""Work on the threads, processes or cluster of any `concurrent.futures` executor."""
