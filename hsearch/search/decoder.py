@@ -3,11 +3,11 @@
 import copy
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +32,9 @@ from hsearch.search.stream import Stream, Takes, Timeouts
 from hsearch.search.stream_kinds import open_stream
 from hsearch.search.timeline import joined
 from hsearch.simd import chosen_simd
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _LONGEST_WHOLE_SECONDS = 60
 _ONLY_AFTER_SENTENCES: Timeouts = {"incomplete": None, "maximum": 3600}
@@ -230,6 +233,23 @@ class Decoder(Searcher):
     ) -> list[Result]:
         """Decode utterances × frames × outputs, of which each utterance has its first `lengths` frames."""
         return [self.decode_scores(matrix, **options) for matrix in unpadded(scores, lengths)]
+
+    def decode_many(
+        self,
+        inputs: Iterable[AudioSource],
+        rate: float | None = None,
+        *,
+        executor: "Executor | None" = None,
+        takes: Takes | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Iterator[Result]:
+        """A result for each input, lazily and in order. One that cannot be decoded has the status "error".
+
+        It `takes` audio, features or scores, and keeps the lists, hotwords and intents in force at the call.
+        """
+        from hsearch.batch import decode_many
+
+        return decode_many(self, inputs, executor, rate, takes, options)
 
     def _decode(
         self, frames: Array, scorer: Attachment | None, request: Request, options: CallOptions
