@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hsearch.errors import HsearchError
-from hsearch.outputs.tiers import Results, Span, spans_of, utterances
+from hsearch.outputs.tiers import Results, Span, end_of, spans_of, utterances
 
 _CLOSERS = "\"'”’»)]」』"
 _SENTENCE_ENDS = tuple(".?!…。？！؟।")
@@ -53,7 +53,7 @@ def to_cues(results: Results, limits: CueLimits | None = None) -> Iterator[Cue]:
         words = _beside_their_sentences([word for word in spans_of(result) if word.label])
         if not words:
             continue
-        last_moment = max(result.end or result.tree[-1].end or 0, words[-1].end)
+        last_moment = max(end_of([result]), words[-1].end)
         next_starts = [word.start for word in words[1:]] + [last_moment]
         seams = [_seam(word, following) for word, following in pairwise(words)] + [0.0]
         for first, stop in _divide(words, seams, next_starts, limits):

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hsearch.errors import HsearchError
-from hsearch.search.result import Node, Result
+from hsearch.search.nodes import FlatTree, Node
+from hsearch.search.result import Result
 
 Results = Result | Iterable[Result]
 
@@ -60,9 +61,15 @@ def tiers_of(results: list[Result], fillers: bool = False) -> dict[str, list[Spa
     return tiers
 
 
-def end_of(results: list[Result]) -> float:
-    ends = [result.end for result in results] + [result.tree[-1].end for result in results if result.tree]
-    return max((round(end, 6) for end in ends if end), default=0.0)
+def end_of(results: Iterable[Result]) -> float:
+    return round(max((result.end or _end_of_tree(result) for result in results), default=0.0), 6)
+
+
+def _end_of_tree(result: Result) -> float:
+    tree = result.make_tree
+    if isinstance(tree, FlatTree):  # building every node of an hour would take hundreds of megabytes
+        return int(tree.nodes["end_frame"].max(initial=0)) / tree.frame_rate
+    return max((node.end or 0.0 for node in result.tree), default=0.0)
 
 
 def _is_void(node: Node) -> bool:
