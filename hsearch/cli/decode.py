@@ -108,9 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
     from hsearch.inputs import Inputs
 
     live.check(arguments)
-    inputs = (
-        None if arguments.mic or (arguments.rate and arguments.inputs == ["-"]) else Inputs(arguments.inputs)
-    )
+    inputs = None if arguments.mic or live.is_piped(arguments) else Inputs(arguments.inputs)
     audio = formats.pictured_audio(arguments, arguments.inputs, is_live=inputs is None)
     formats.check(arguments, 1 if inputs is None else len(inputs))
     if arguments.nbest and not (formats.is_line_an_utterance(arguments) or arguments.lattice):

@@ -1,10 +1,11 @@
 """Where the commands put lattices."""
 
 import argparse
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from hsearch.cli.ids import file_stem
 
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
@@ -30,7 +31,7 @@ def prepare(arguments: argparse.Namespace) -> None:
 
 
 def write(arguments: argparse.Namespace, name: str, lattice: "Lattice | None") -> None:
-    """An id may hold anything, so what would lead out of the folder is spelled as in a URL."""
     if arguments.lattice and lattice:
-        stem = re.sub(r"[%/\\:\0]|^\.", lambda mark: f"%{ord(mark[0]):02X}", name)
-        replace(lattice, name=name).save(arguments.lattice / (stem + _SUFFIXES[arguments.lattice_format]))
+        replace(lattice, name=name).save(
+            arguments.lattice / (file_stem(name) + _SUFFIXES[arguments.lattice_format])
+        )

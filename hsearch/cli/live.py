@@ -44,21 +44,21 @@ def check(arguments: argparse.Namespace) -> None:
         raise HsearchError("live audio on standard input must be the only INPUT")
     if arguments.device and not arguments.mic:
         raise HsearchError("--device needs --mic")
-    if arguments.channels > 1 and not (arguments.mic or _is_piped(arguments)):
+    if arguments.channels > 1 and not (arguments.mic or is_piped(arguments)):
         raise HsearchError("--channels is for live audio: --mic, or - with --rate")
 
 
 def source(arguments: argparse.Namespace) -> Source | None:
     if arguments.mic:
         return _microphone(arguments)
-    if not _is_piped(arguments):
+    if not is_piped(arguments):
         return None
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("nothing is piped to standard input")
     return Source("stdin", arguments.rate, iter(partial(os.read, sys.stdin.fileno(), _MOST_BYTES), b""))
 
 
-def _is_piped(arguments: argparse.Namespace) -> bool:
+def is_piped(arguments: argparse.Namespace) -> bool:
     return bool(arguments.rate) and arguments.inputs == ["-"]
 
 

@@ -80,8 +80,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
+    from hsearch.pictures import plot_format
     from hsearch.train import Iteration, train
-    from hsearch.train.plot import check_plot, plot
+    from hsearch.train.plot import plot
 
     def report(iteration: Iteration) -> None:
         stage, states, size, likelihood = iteration
@@ -92,7 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
         bar.write(f"{stage:<12} {sizes}  log {measure} {likelihood:.3f} a frame", file=sys.stderr)
 
     if arguments.plot:
-        check_plot(arguments.plot)
+        plot_format(arguments.plot)
     with workers.chosen(arguments) as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
         trainer = train(
             arguments.data,

@@ -1,19 +1,9 @@
 """The likelihood of each iteration, as a picture."""
 
-import importlib.util
 from itertools import groupby
 from pathlib import Path
 
-from hsearch.errors import HsearchError
 from hsearch.train.parameters import Iteration
-
-
-def check_plot(path: Path) -> None:
-    """Find out before training, not after it."""
-    if importlib.util.find_spec("matplotlib") is None:
-        raise HsearchError("a plot needs matplotlib: pip install matplotlib")
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise HsearchError(f"the name of the plot must end in .png, .svg or .pdf, unlike {path}")
 
 
 def plot(history: list[Iteration], path: Path) -> None:
