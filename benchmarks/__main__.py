@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks import (
+    alignment,
     an4,
     coffee,
     ctc,
@@ -37,6 +38,7 @@ TASKS = {
     "ctc": ctc,
     "neural": neural,
     "rejection": rejection,
+    "alignment": alignment,
     "kaldi": kaldi,
     "startup": startup,
     "embedding": embedding,

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from hsearch.errors import GrammarError, HsearchError, HsearchWarning, InputError, ModelError
 
 if TYPE_CHECKING:
+    from hsearch.align.aligner import Aligner
+    from hsearch.align.alignment import Alignment
     from hsearch.compiled.writing import compile_grammar
     from hsearch.grammar.grammar import Grammar
     from hsearch.inspection.drawing import draw_grammar
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from hsearch.search.spotting import Spotter
 
 __all__ = [
+    "Aligner", "Alignment",
     "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning",
     "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
     "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence", "compile_grammar",
@@ -36,6 +39,8 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {
+    "Aligner": "align.aligner",
+    "Alignment": "align.alignment",
     "CScorer": "scorers.callbacks",
     "CtcModel": "models.ctc.model",
     "Decoder": "search.decoder",

@@ -6,13 +6,27 @@ import os
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import adapt, check, compile, console, decode, draw, ngram, rescore, score, spot, train
+from hsearch.cli import (
+    adapt,
+    align,
+    check,
+    compile,
+    console,
+    decode,
+    draw,
+    ngram,
+    rescore,
+    score,
+    spot,
+    train,
+)
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
 # A command is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
 COMMANDS = {
     "decode": decode,
+    "align": align,
     "spot": spot,
     "check": check,
     "draw": draw,

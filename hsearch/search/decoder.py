@@ -36,6 +36,9 @@ from hsearch.simd import chosen_simd
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from hsearch.align.aligner import Aligner, TranscriptSource
+    from hsearch.align.alignment import Alignment
+
 _LONGEST_WHOLE_SECONDS = 60
 _ONLY_AFTER_SENTENCES: Timeouts = {"incomplete": None, "maximum": 3600}
 
@@ -96,6 +99,8 @@ class Decoder(Searcher):
         max_markers: int | None = None,
     ) -> None:
         source, self.model = _load(grammar, model, open_vocabulary, scale, penalty)
+        self._grammar = None if is_compiled(grammar) else grammar
+        self._aligner: Aligner | None = None
         self._exact = bool(exact)
         search = search or (
             "segmental" if self.model.scorer and self.model.scorer.longest_segment else "viterbi"
@@ -129,7 +134,7 @@ class Decoder(Searcher):
     def copy(self, model: Model | None = None) -> Self:
         """A `model` lends the copy its front end and scorer. It must have the same levels and labels."""
         twin = super().copy()
-        twin.model = model or self.model
+        twin.model, twin._aligner = model or self.model, None
         twin._scorer, twin._streams = twin._attach(), weakref.WeakSet()
         return twin
 
@@ -164,6 +169,24 @@ class Decoder(Searcher):
             message = "this long recording is not one sentence of the grammar; --split finds each one"
             warnings.warn(message, HsearchWarning, stacklevel=2)
         return result
+
+    def align(
+        self, audio: AudioSource, transcript: "TranscriptSource", rate: float | None = None
+    ) -> "Alignment":
+        """Times for a transcript, as text or a file's `Path`. It need not be a sentence of the grammar."""
+        return self.aligner.align(audio, transcript, rate)
+
+    def align_scores(self, scores: ArrayLike, transcript: "TranscriptSource") -> "Alignment":
+        return self.aligner.align_scores(scores, transcript)
+
+    @property
+    def aligner(self) -> "Aligner":
+        """On this model, with the grammar's own pronunciations and lower levels. It is made on first use."""
+        from hsearch.align.aligner import Aligner
+
+        with self._lock:
+            self._aligner = self._aligner or Aligner(self.model, self._grammar)
+            return self._aligner
 
     def stream(
         self,

@@ -1,0 +1,42 @@
+"""An input of any length, of which any stretch can be had as frames."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.frontend.mfcc import FrontEnd
+
+_MOST_BYTES_IN_MEMORY = 4 << 20
+_SAMPLE_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Recording:
+    frame_count: int
+    frames: Callable[[int, int], Array]
+    """From one frame up to another."""
+
+    @classmethod
+    def of_matrix(cls, matrix: Array) -> "Recording":
+        return cls(len(matrix), lambda start, end: matrix[start:end])
+
+
+@contextmanager
+def spooled(blocks: Iterable[Array], front_end: FrontEnd) -> Iterator[Recording]:
+    """It keeps samples, not features, so that each stretch gets the cepstral mean of its own speaker."""
+    hop, window = front_end.settings.hop, front_end.settings.window_size
+    with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
+        for block in blocks:
+            file.write(np.ascontiguousarray(block, np.float32).data)
+        frame_count = -(-file.tell() // (_SAMPLE_BYTES * hop))
+
+        def frames(start: int, end: int) -> Array:
+            file.seek(start * hop * _SAMPLE_BYTES)
+            samples = np.frombuffer(file.read(((end - start) * hop + window) * _SAMPLE_BYTES), np.float32)
+            return front_end.listen([samples])[: end - start]
+
+        yield Recording(frame_count, frames)

@@ -1,0 +1,147 @@
+"""Find when each word of a transcript is said, and where the transcript and the recording differ."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hsearch.cli import console, formats, options
+from hsearch.cli.console import Exit
+from hsearch.errors import HsearchError, InputError
+
+if TYPE_CHECKING:
+    from hsearch import Aligner, Alignment
+    from hsearch.inputs import Inputs
+
+_LIKE_A_PATH = re.compile(r"(\.{0,2}/|~/)\S*|\S*/text|\S*\.(?i:txt|lab|text|trn|md)")
+_MODEL_OPTIONS: dict[str, Callable[[str], object]] = {
+    "--blank": str, "--border": str, "--frame-rate": options.positive_number, "--priors": Path
+}  # fmt: skip
+_FLAG_COUNTS = {
+    "missing": "words not heard",
+    "extra": "stretches of other speech",
+    "unknown": "unknown words",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        metavar="INPUT",
+        help="an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input",
+    )
+    parser.add_argument(
+        "transcript",
+        metavar="TRANSCRIPT",
+        nargs="?",
+        help="a file, or the text itself; for many inputs a file of 'ID words', by default the folder's text",
+    )
+    parser.add_argument("--model", help="as for decode; by default en-us")
+    for name, kind in _MODEL_OPTIONS.items():
+        parser.add_argument(name, type=kind, help="as for decode")
+    parser.set_defaults(unlisted_penalty=None)
+    parser.add_argument("--grammar", metavar="FILE", help="take its pronunciations and its lower levels")
+    parser.add_argument("--rate", metavar="HZ", type=options.positive_integer, help="of headerless audio")
+    formats.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from hsearch import Aligner
+    from hsearch.inputs import Inputs
+
+    inputs = Inputs([arguments.input])
+    audio = formats.pictured_audio(arguments, [arguments.input])
+    formats.check(arguments, len(inputs))
+    text_of = _transcripts(Path(arguments.input), len(inputs), arguments.transcript)
+    aligner = Aligner(options.chosen_model(arguments) or "en-us", arguments.grammar)
+    results = console.with_progress(_alignments(aligner, inputs, text_of, arguments.rate), len(inputs))
+
+    kind = formats.chosen(arguments)
+    if kind == "json" and not (arguments.output or arguments.picture):
+        return _print_json(results)
+    if kind == "text":
+        results = ((name, replace(own, text=own.marked_text)) for name, own in results)
+    elif kind != "json":
+        results = _warning_of_flags(results)
+    rate = arguments.rate or (aligner.model.listener.rate if aligner.model.listener else None)
+    status = formats.write(arguments, results, audio=audio, rate=rate)
+    if kind == "text" and status == Exit.OK and sys.stdout.isatty() and not arguments.picture:
+        print("hsearch: for the times, add --json or --format ctm, textgrid, srt or vtt", file=sys.stderr)
+    return status
+
+
+def _transcripts(source: Path, input_count: int, given: str | None) -> Callable[[str], str | None]:
+    """From an input's id to its text."""
+    from hsearch.evaluation import read_transcripts
+    from hsearch.files import read_text
+
+    folder = source if source.is_dir() else source.parent if source.suffix.lower() == ".scp" else None
+    if given is None:
+        if folder is None:
+            raise HsearchError("give a TRANSCRIPT: a file, or the text itself in quotes")
+        return read_transcripts(folder).get
+    path = Path(given)
+    if not (given and os.path.exists(given)):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        if _LIKE_A_PATH.fullmatch(given) or input_count > 1:
+            raise InputError(f"there is no file of transcripts named '{given:.200}'")
+        return lambda _: given
+    is_of_data_folder = path.is_dir() or (path.name == "text" and path.with_name("wav.scp").exists())
+    if folder or input_count > 1 or is_of_data_folder:
+        return read_transcripts(path).get
+    text = read_text(path, InputError)
+    return lambda _: text
+
+
+def _alignments(
+    aligner: "Aligner", inputs: "Inputs", text_of: Callable[[str], str | None], rate: float | None
+) -> Iterator[tuple[str, "Alignment"]]:
+    import numpy as np
+
+    from hsearch import Alignment
+
+    for name, content in inputs:
+        try:
+            if isinstance(content, InputError):
+                raise content
+            if (text := text_of(name)) is None:
+                raise InputError("no line of the transcripts starts with this id")
+            if isinstance(content, np.ndarray):
+                yield name, aligner.align_scores(content, text)
+            else:
+                yield name, aligner.align(content, text, rate)
+        except InputError as error:
+            yield name, Alignment("error", error=str(error))
+
+
+def _warning_of_flags(results: Iterable[tuple[str, "Alignment"]]) -> Iterator[tuple[str, "Alignment"]]:
+    """For the formats that have no place for them."""
+    for name, alignment in results:
+        counts: Counter[str] = Counter()
+        for flag in alignment.flags:
+            counts[flag.kind] += len(flag.text.split()) or 1
+        if counts:
+            summary = ", ".join(f"{_FLAG_COUNTS[kind]}: {count}" for kind, count in counts.items())
+            console.warn(f"{name}: {summary}; plain output and --json show where")
+        yield name, alignment
+
+
+def _print_json(results: Iterable[tuple[str, "Alignment"]]) -> Exit:
+    """Word by word, since the tree of an hour would take hundreds of megabytes at once."""
+    encode, status = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode, Exit.OK
+    for name, alignment in results:
+        if alignment.error:
+            console.complain(f"{name}: {alignment.error}")
+            status = Exit.BAD_INPUT
+        fields = {"id": name, **replace(alignment, make_tree=list).to_dict()}
+        del fields["tree"]
+        sys.stdout.write(f'{encode(fields)[:-1]}, "tree": [')
+        for index, node in enumerate(alignment.branches()):
+            sys.stdout.write(", " * bool(index) + encode(node.to_dict()))
+        console.emit("]}")
+    return status

@@ -1,0 +1,171 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import hsearch
+from hsearch.cli.main import main
+from hsearch.evaluation import read_transcripts
+
+AUDIO = Path(__file__).parents[2] / "examples/audio"
+TIMER = AUDIO / "timer.flac"
+TEXTS = read_transcripts(AUDIO)
+LETTERS = ["<blank>", "|", *"abcdefghijklmnopqrstuvwxyz'"]
+UNSAID = "Nobody ever spoke these purple elephants, although seventeen judges wished otherwise. "
+
+
+@pytest.fixture(scope="module")
+def aligner():
+    return hsearch.Aligner()
+
+
+def words(alignment):
+    return alignment.segments("word", fillers=False)
+
+
+def flags(alignment):
+    return [(flag.kind, flag.text, flag.index) for flag in alignment.flags]
+
+
+def spelled(text):
+    """CTC outputs with two frames a letter, of which the second is blank."""
+    columns = [column for letter in text.replace(" ", "|") for column in (LETTERS.index(letter), 0)]
+    return np.where(np.eye(len(LETTERS))[columns], 0.0, -15.0)
+
+
+def test_correct_transcripts_come_back_whole(aligner):
+    for name, text in TEXTS.items():
+        alignment = aligner.align(AUDIO / f"{name}.flac", text)
+        assert (alignment.text, alignment.marked_text, alignment.flags) == (text, text, [])
+        assert [word.symbol for word in words(alignment)] == text.split()
+
+
+def test_times_at_every_level_are_the_decoders(aligner):
+    decoded = hsearch.Decoder(hsearch.Grammar.parse(f"start = {TEXTS['timer']};")).decode(TIMER)
+    aligned = aligner.align(TIMER, TEXTS["timer"])
+    for level in decoded.levels:
+        own, theirs = (
+            [(node.symbol, node.start) for node in result.segments(level)] for result in (aligned, decoded)
+        )
+        assert own == theirs
+    assert [node.to_dict() for node in aligned.branches()] == aligned.to_dict()["tree"]
+    assert pickle.loads(pickle.dumps(aligned)).to_dict() == aligned.to_dict()
+
+
+def test_results_keep_the_writers_spelling(aligner):
+    text = "“Set a tymer—for 25 MINUTES” – !"
+    alignment = aligner.align(TIMER, f"\ufeff{text}\r\n")
+    assert (alignment.text, alignment.flags) == (text, [])
+    assert [word.symbol for word in words(alignment)] == ["“Set", "a", "tymer—", "for", "25", "MINUTES”"]
+    assert "".join(phone.symbol for phone in words(alignment)[4].children).endswith("FAYV")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("set a timer for elephants twenty five minutes", [("missing", "elephants", 4)]),
+        ("set a timer for minutes", [("extra", "", 4)]),
+        ("set a timer 你好 for twenty five minutes", [("unknown", "你好", 3)]),
+        (f"set a timer {UNSAID}for twenty five minutes", [("missing", UNSAID.strip(), 3)]),
+    ],
+)
+def test_differences_are_flagged_and_derail_nothing(aligner, text, expected):
+    alignment, correct = aligner.align(TIMER, text), aligner.align(TIMER, TEXTS["timer"])
+    assert flags(alignment) == expected
+    assert words(alignment)[-1].start == pytest.approx(words(correct)[-1].start, abs=0.05)
+
+
+def test_a_clip_is_found_in_a_long_text(aligner):
+    alignment = aligner.align(TIMER, f"{UNSAID * 30}{TEXTS['timer']} {UNSAID * 30}")
+    assert alignment.text == TEXTS["timer"]
+    assert [(flag.kind, flag.index) for flag in alignment.flags] == [("missing", 0), ("missing", 337)]
+
+
+def test_a_long_recording_survives_a_paragraph_on_either_side(aligner):
+    clips = {name: soundfile.read(AUDIO / f"{name}.flac")[0] for name in TEXTS}
+    written = [name for name in TEXTS if name != "digits"] * 2
+    spoken = written + ["digits"] * 16 + written * 2
+    part = " ".join(TEXTS[name] for name in written)
+    audio = np.concatenate([clips[name] for name in spoken])
+    alignment = aligner.align(audio, f"{part} {part} {UNSAID * 20}{part}")
+
+    count = len(part.split())
+    assert flags(alignment) == [("extra", "", count), ("missing", (UNSAID * 20).strip(), 2 * count)]
+    starts = {
+        name: [word.start for word in words(aligner.align(clips[name], TEXTS[name]))] for name in written
+    }
+    offsets = np.cumsum([0] + [len(clips[name]) / 16000 for name in spoken])
+    expected = [offsets[place] + own for place, name in enumerate(spoken) for own in starts.get(name, [])]
+    assert np.mean(np.abs(np.subtract([word.start for word in words(alignment)], expected)) < 0.05) > 0.95
+
+
+def test_ctc_matrices_short_and_long():
+    aligner = hsearch.Aligner(hsearch.CtcModel(LETTERS))
+    alignment = aligner.align_scores(spelled("we saw two wonderful ducks"), "We never saw 2 ducks.")
+    assert alignment.marked_text == "We [-never-] saw 2 [+…+] ducks."
+    assert [word.start_frame for word in words(alignment)] == [0, 6, 14, 42]
+
+    text = " ".join(np.random.default_rng(0).choice(UNSAID.lower().split()[:5], 900))
+    alignment = aligner.align_scores(spelled(text), text)
+    assert (alignment.text, alignment.flags) == (text, [])
+    assert words(alignment)[-1].start_frame == 2 * (text.rindex(" ") + 1)
+
+
+def test_a_decoder_lends_its_pronunciations_and_never_rejects():
+    grammar = "start = go; level phrase { go = yes; } level word { gizmo = T AY M ER; }"
+    decoder = hsearch.Decoder(hsearch.Grammar.parse(grammar), reject=1)
+    alignment = decoder.align(TIMER, "set a gizmo for twenty five minutes")
+    assert [phone.symbol for phone in words(alignment)[2].children] == ["T", "AY", "M", "ER"]
+    assert decoder.decode(TIMER).status == "no_match"
+
+
+def test_a_grammar_that_spells_out_all_levels():
+    grammar = hsearch.Grammar.parse("start = up; level word { up = a+; down = b+; } level state;")
+    decoder = hsearch.Decoder(grammar, hsearch.Model(labels=["a", "b"]))
+    alignment = decoder.align_scores(np.eye(2)[[1, 1, 0, 0, 0, 1]] * 9, "Down, up, down.")
+    assert [word.start_frame for word in words(alignment)] == [0, 2, 5]
+
+
+def test_silence_and_empty_transcripts(aligner):
+    for samples in (np.zeros(16000), np.zeros(0)):
+        alignment = aligner.align(samples, "hello there")
+        assert (alignment.status, flags(alignment)) == ("no_input", [("missing", "hello there", 0)])
+    for text, message in (" … ", "no words"), ("你好", "can say no word"), ("a\0", "NUL"):
+        with pytest.raises(hsearch.InputError, match=message):
+            aligner.align(TIMER, text)
+
+
+def test_the_command_takes_text_a_file_or_a_data_folder(capsys, tmp_path):
+    assert main(["align", str(TIMER), "Set a timer for elephants 25 minutes."]) == 0
+    assert capsys.readouterr().out == "timer Set a timer for [-elephants-] 25 minutes.\n"
+
+    (tmp_path / "said.txt").write_text("Set a timer\nfor elephants 25 minutes.\n")
+    assert main(["align", str(TIMER), str(tmp_path / "said.txt"), "--format", "ctm"]) == 0
+    shown = capsys.readouterr()
+    assert [line.split()[4] for line in shown.out.splitlines()] == [
+        "Set",
+        "a",
+        "timer",
+        "for",
+        "25",
+        "minutes.",
+    ]
+    assert "words not heard: 1" in shown.err
+
+    assert main(["align", str(AUDIO), "--json"]) == 0
+    results = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    assert {result["id"]: result["text"] for result in results} == TEXTS
+    assert all(result["flags"] == [] and result["tree"][0]["children"] for result in results)
+
+
+def test_the_command_names_what_is_lacking(capsys, tmp_path):
+    assert main(["align", str(TIMER), "absent.txt"]) == 1
+    assert "absent.txt" in capsys.readouterr().err
+    (tmp_path / "some").write_text(f"timer {TEXTS['timer']}\n")
+    assert main(["align", str(AUDIO), str(tmp_path / "some")]) == 1
+    shown = capsys.readouterr()
+    assert shown.out == f"timer {TEXTS['timer']}\n"
+    assert "call: no line" in shown.err
