@@ -22,6 +22,7 @@ from benchmarks import (
     segmental,
     startup,
     streams,
+    threads,
     training,
     vowels,
 )
@@ -42,6 +43,7 @@ TASKS = {
     "kaldi": kaldi,
     "startup": startup,
     "embedding": embedding,
+    "threads": threads,
     "lists": lists,
     "pronunciations": pronunciations,
     "training": training,
