@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, formats, lattices, live, options
+from hsearch.cli import console, formats, lattices, live, options, workers
 from hsearch.errors import HsearchError
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from hsearch import Decoder, Result
     from hsearch.inputs import Inputs
 
@@ -27,13 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, "an audio file, a .npy or .npz of scores, a folder with a wav.scp, or - for standard input"
     )
     formats.add_arguments(parser)
-    parser.add_argument(
-        "--jobs",
-        metavar="N",
-        type=options.positive_integer,
-        default=1,
-        help="decode on N threads; results keep the order of the inputs",
-    )
+    workers.add_arguments(parser, "decode on N threads; results keep the order of the inputs")
     _add_stream_arguments(parser.add_argument_group("utterances, with --split or live audio"))
     words = parser.add_argument_group("words")
     words.add_argument(
@@ -109,6 +105,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     live.check(arguments)
     inputs = None if arguments.mic or live.is_piped(arguments) else Inputs(arguments.inputs)
+    if inputs is None and arguments.cluster:
+        raise HsearchError("--cluster takes files, and no live audio")
     audio = formats.pictured_audio(arguments, arguments.inputs, is_live=inputs is None)
     formats.check(arguments, 1 if inputs is None else len(inputs))
     if arguments.nbest and not (formats.is_line_an_utterance(arguments) or arguments.lattice):
@@ -136,18 +134,19 @@ def run(arguments: argparse.Namespace) -> int:
 
     lattices.prepare(arguments)
     is_split = arguments.split or inputs is None
-    results = _results(decoder, inputs, arguments)
-    if arguments.lattice:
-        results = _saving_lattices(results, arguments, is_split)
-    listener = decoder.model.listener
-    rate = arguments.rate or (listener.rate if listener else None)
-    return formats.write(
-        arguments, results, is_split=is_split, is_live=inputs is None, audio=audio, rate=rate
-    )
+    with workers.chosen(arguments) as executor:
+        results = _results(decoder, inputs, executor, arguments)
+        if arguments.lattice:
+            results = _saving_lattices(results, arguments, is_split)
+        listener = decoder.model.listener
+        rate = arguments.rate or (listener.rate if listener else None)
+        return formats.write(
+            arguments, results, is_split=is_split, is_live=inputs is None, audio=audio, rate=rate
+        )
 
 
 def _results(
-    decoder: "Decoder", inputs: "Inputs | None", arguments: argparse.Namespace
+    decoder: "Decoder", inputs: "Inputs | None", executor: "Executor | None", arguments: argparse.Namespace
 ) -> Iterator[tuple[str, "Result"]]:
     from hsearch.batch import decode_batch, split_batch
 
@@ -159,16 +158,16 @@ def _results(
         return ((source.name, result) for result in stream.results(source.chunks))
     if arguments.split:
         return split_batch(
-            decoder, formats.told_apart(arguments, inputs), arguments.jobs, arguments.rate, **timeouts
+            decoder, formats.told_apart(arguments, inputs), executor, arguments.rate, **timeouts
         )
     if timeouts:
         raise HsearchError("timeouts apply only with --split, --mic, or - and --rate")
     if decoder.model.is_speaker_adaptive:
         from hsearch.train.two_pass import decode_by_speaker
 
-        results = decode_by_speaker(decoder, inputs, inputs.speakers(), arguments.jobs)
+        results = decode_by_speaker(decoder, inputs, inputs.speakers(), executor)
     else:
-        results = decode_batch(decoder, inputs, arguments.jobs, arguments.rate)
+        results = decode_batch(decoder, inputs, executor, arguments.rate)
     return console.with_progress(results, len(inputs))
 
 

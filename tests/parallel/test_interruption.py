@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
 SETUP = """
@@ -60,5 +61,30 @@ def test_ctrl_c_stops_the_call_and_leaves_the_decoder_usable(name):
             time.sleep(0.4)
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=10)[0].split() == ["stopped", "True"]
+        finally:
+            process.kill()
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_the_command_while_its_threads_are_busy(tmp_path):
+    np.save(tmp_path / "short.npy", np.zeros((2, 2), np.float32))
+    np.save(tmp_path / "long.npy", np.zeros((400_000, 2), np.float32))
+    (tmp_path / "labels").write_text("a\nb\n")
+    chains = " | ".join(" ".join("ab"[int(bit)] for bit in f"{index:b}") for index in range(30_000))
+    (tmp_path / "loop.hsg").write_text(f"start = ({chains})+;  level state;")
+    command = [sys.executable, "-m", "hsearch", "decode", tmp_path / "loop.hsg", "--exact", "--jobs", "2"]
+    command += [f"--model=scores:{tmp_path / 'labels'}", tmp_path / "short.npy", *[tmp_path / "long.npy"] * 3]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert process.stdout.readline().startswith(b"short")
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=10) == (b"", b"")
+            assert process.returncode == 130
         finally:
             process.kill()
