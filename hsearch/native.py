@@ -4,13 +4,14 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from _hsearch import ffi, lib
 
 from hsearch.errors import HsearchError, InputError, ModelError
 
-__all__ = ["call", "create", "failure", "ffi", "lib", "origins", "stop_on", "stopped_by", "text_at"]
+__all__ = ["call", "compiled_contents", "create", "failure", "ffi", "lib", "stop_on", "stopped_by", "text_at"]
 
 _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_MEMORY: MemoryError,
@@ -21,8 +22,8 @@ _ERRORS: dict[int, type[Exception]] = {
 
 _INTERRUPTIBLE = {"hs_decoder": lib.hs_decoder_set_interrupt, "hs_trainer": lib.hs_trainer_set_interrupt}
 
-origins: weakref.WeakKeyDictionary[Any, tuple[object, ...]] = weakref.WeakKeyDictionary()
-"""For each live handle, what `create` was given."""
+compiled_contents: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+"""The bytes behind each `hs_compiled`, from which another process can make its own."""
 
 
 class Stopped(BaseException):
@@ -87,9 +88,11 @@ def create(kind: str, *arguments: object) -> Any:
     """A handle from `KIND_create`, destroyed when it is collected. It keeps `arguments` alive until then."""
     handle = ffi.new(f"{kind} **")
     call(getattr(lib, f"{kind}_create"), *arguments, handle)
-    destroy = getattr(lib, f"{kind}_destroy")
-    owned = ffi.gc(handle[0], lambda pointer, _kept=arguments: destroy(pointer))
-    origins[owned] = (kind, *arguments)
+    destroy = partial(getattr(lib, f"{kind}_destroy"))  # a destructor in Python could swallow a Ctrl-C
+    vars(destroy)["kept"] = arguments
+    owned = ffi.gc(handle[0], destroy)
+    if kind == "hs_compiled":
+        compiled_contents[owned] = arguments[0]
     if kind in _INTERRUPTIBLE:
         _INTERRUPTIBLE[kind](owned, lib.interrupt_at_intervals, ffi.NULL)
     return owned

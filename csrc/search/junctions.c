@@ -48,7 +48,6 @@ static void sort_ranks(uint64_t *ranks, int32_t count) {
 }
 
 void hs_space_expand(hs_space *space, int32_t junction_index) {
-    hs_work(space->chain.escape, 16);
     hs_chain *chain = &space->chain;
     const hs_network *network = chain->network;
     if (space->links.count + LINKS_AHEAD < space->links.capacity)
@@ -90,6 +89,7 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
         junction->first_hmm += arc->label < 0;
     }
     junction->end = space->links.count;
+    hs_work(chain->escape, 16 + count);
 }
 
 void hs_space_resolve(hs_space *space, int32_t link_index) {

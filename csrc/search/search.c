@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 static const float BEAM_STEP = 0.04f;
+enum { ARRIVALS_PER_POLL = 1 << 12 }; /* with no pruning, one frame can have millions */
 
 static float update_instances(hs_search *search, const float *scores, const float *outlook) {
     hs_resize(search->space.chain.escape, &search->exits, search->instances.count);
@@ -40,6 +41,7 @@ static float enter_instances(hs_search *search, const float *scores, const float
         const hs_arrival arrival = search->arrivals.items[index];
         if (arrival.score < arrival.threshold) continue;
         const hs_junction junction = search->space.junctions.items[arrival.junction];
+        if (index % ARRIVALS_PER_POLL == ARRIVALS_PER_POLL - 1) hs_poll(search->space.chain.escape);
         for (int32_t link_index = junction.first_hmm; link_index < junction.end; link_index++) {
             const hs_link *link = &links[link_index];
             float score = arrival.score + link->weight;
@@ -106,6 +108,7 @@ void hs_search_frame(hs_search *search, const float *scores, const float *outloo
     hs_work(search->space.chain.escape, search->instances.count);
     hs_collect(search);
     float best = update_instances(search, scores, outlook);
+    hs_work(search->space.chain.escape, search->exits.count);
     hs_propagate(search);
     best = enter_instances(search, scores, outlook, best);
     set_threshold(search, best);

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsearch.blob import Blob, pack, unpack
 from hsearch.errors import HsearchError
-from hsearch.native import create, ffi, origins
+from hsearch.native import compiled_contents, create, ffi
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.engine import Engine
 
@@ -54,8 +54,8 @@ def _recipe(value: Any) -> tuple[Any, ...] | None:
         return threading.RLock, ()
     if isinstance(value, weakref.WeakSet):
         return weakref.WeakSet, ()
-    if isinstance(value, ffi.CData) and (origin := origins.get(value)) and origin[0] == "hs_compiled":
-        return _compiled, (np.frombuffer(ffi.buffer(origin[1]), np.uint8),)
+    if isinstance(value, ffi.CData) and value in compiled_contents:
+        return _compiled, (np.frombuffer(ffi.buffer(compiled_contents[value]), np.uint8),)
     return None
 
 
