@@ -1,6 +1,7 @@
 """The aligner that users call."""
 
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsearch.align.alignment import Alignment, Assembly
-from hsearch.align.graphs import CTC_COSTS, LIKELIHOOD_COSTS, Costs, bigram_blob, chain_blob
+from hsearch.align.costs import AS_WRITTEN, Costs, costs_for
+from hsearch.align.graphs import bigram_blob, chain_blob
 from hsearch.align.pieces import LONGEST_SECONDS, MOST_WORDS_PER_SECOND, Piece, find_pieces
 from hsearch.align.recordings import Recording, spooled
 from hsearch.align.transcript import read_transcript
@@ -23,13 +25,15 @@ from hsearch.models.model import Model
 from hsearch.network.spelling import with_words
 from hsearch.search.decoder import Decoder
 from hsearch.search.matrices import as_frames
-from hsearch.search.result import Result
+from hsearch.search.result import Node, Result
 
 TranscriptSource = str | os.PathLike[str]
+_Decode = Callable[[Array], Result]
 
 # The list `never` stays empty, which closes its branch. What follows it is there to get into the tables.
 _GRAMMAR = "start = $transcript | $never $words {}; list transcript; list never; list words;"
 _ROUGH_SECONDS = 15
+_TRUSTED_FAULTY_SHARE = 0.2  # of the pieces so far; beyond it, a transcript loses the benefit of the doubt
 
 
 class Aligner:
@@ -41,7 +45,7 @@ class Aligner:
 
     def __init__(self, model: ModelSource = "en-us", grammar: GrammarSource | None = None) -> None:
         self.model = load_model(model)
-        self._costs = CTC_COSTS if self.model.tokens else LIKELIHOOD_COSTS
+        self._costs = costs_for(self.model)
         self._decoder = _GraphDecoder(_grammar_for(self.model, grammar, self._costs), self.model, reject=0)
 
     def align(self, audio: AudioSource, transcript: TranscriptSource, rate: float | None = None) -> Alignment:
@@ -51,43 +55,56 @@ class Aligner:
         if self.model.front_end is None or listener is not self.model.front_end:
             return self.align_features(listener.listen(blocks), text)
         with spooled(blocks, self.model.front_end) as recording:
-            return self._align(recording, text, are_scores=False)
+            return self._align(recording, text, self._decoder.decode_features)
 
     def align_features(self, features: ArrayLike, transcript: TranscriptSource) -> Alignment:
         """Align frames × features through the model's scorer."""
         matrix = as_frames(features, 0, "features")
-        return self._align(Recording.of_matrix(matrix), _text_of(transcript), are_scores=False)
+        return self._align(Recording.of_matrix(matrix), _text_of(transcript), self._decoder.decode_features)
 
     def align_scores(self, scores: ArrayLike, transcript: TranscriptSource) -> Alignment:
         """Align frames × outputs, as `Decoder.decode_scores` takes them."""
         matrix = as_frames(scores, len(self.model.labels), "scores")
-        return self._align(Recording.of_matrix(matrix), _text_of(transcript), are_scores=True)
+        return self._align(Recording.of_matrix(matrix), _text_of(transcript), self._decoder.decode_scores)
 
-    def _align(self, recording: Recording, text: str, are_scores: bool) -> Alignment:
-        decoder, frame_rate = self._decoder, self.model.frame_rate
-        decode = decoder.decode_scores if are_scores else decoder.decode_features
-        with decoder._lock:
-            transcript = read_transcript(text, decoder.symbols)
-            symbols, seconds = transcript.symbols, recording.frame_count / frame_rate
-            pieces = [Piece(0, recording.frame_count, np.arange(len(symbols)))]
-            if seconds > LONGEST_SECONDS or len(symbols) > MOST_WORDS_PER_SECOND * (seconds + 1):
-                distinct, words = np.unique(symbols, return_inverse=True)
-                decoder.listen_for(bigram_blob(distinct, words))
-                heard, step = [], max(round(_ROUGH_SECONDS * frame_rate), 1)
-                for start in range(0, recording.frame_count, step):
-                    heard += _words_in(decode(recording.frames(start, start + step)), start)
-                rows = np.array(heard, int).reshape(-1, 3)
-                pieces = list(find_pieces(words, rows, recording.frame_count, frame_rate))
-
-            assembly, is_silent = Assembly(transcript, frame_rate), True
-            garbage = decoder.network.vocabularies[0].find(GARBAGE)
-            scale = decoder.network.stack.layers[0].scale or 1
-            for piece in pieces:
-                decoder.listen_for(chain_blob(symbols[piece.words], garbage, self._costs, scale))
-                result = decode(recording.frames(piece.start, piece.end))
+    def _align(self, recording: Recording, text: str, decode: _Decode) -> Alignment:
+        with self._decoder._lock:
+            transcript = read_transcript(text, self._decoder.symbols)
+            assembly, faulty_count = Assembly(transcript, self.model.frame_rate), 0
+            for done, piece in enumerate(self._pieces(recording, transcript.symbols, decode)):
+                symbols, frames = transcript.symbols[piece.words], recording.frames(piece.start, piece.end)
+                self._decoder.listen_for_words(symbols, self._costs)
+                result = decode(frames)
+                if _departs(result, len(symbols)) and faulty_count <= _TRUSTED_FAULTY_SHARE * done:
+                    result = self._second_opinion(result, symbols, frames, decode)
+                faulty_count += _departs(result, len(symbols))
                 assembly.add(piece, result)
-                is_silent &= result.status == "no_input"
-        return assembly.finish(is_silent)
+        return assembly.finish()
+
+    def _pieces(self, recording: Recording, symbols: Array, decode: _Decode) -> Iterable[Piece]:
+        frame_count, frame_rate = recording.frame_count, self.model.frame_rate
+        seconds = frame_count / frame_rate
+        if seconds <= LONGEST_SECONDS and len(symbols) <= MOST_WORDS_PER_SECOND * (seconds + 1):
+            return [Piece(0, frame_count, np.arange(len(symbols)))]
+        distinct, words = np.unique(symbols, return_inverse=True)
+        self._decoder.listen_for(bigram_blob(distinct, words))
+        heard, step = [], max(round(_ROUGH_SECONDS * frame_rate), 1)
+        for start in range(0, frame_count, step):
+            heard += [
+                (int(word.symbol), start + (word.start_frame or 0), start + (word.end_frame or 0))
+                for word in _top_nodes(decode(recording.frames(start, start + step)))
+                if not word.filler
+            ]
+        return find_pieces(words, np.array(heard, int).reshape(-1, 3), frame_count, frame_rate)
+
+    def _second_opinion(self, result: Result, symbols: Array, frames: Array, decode: _Decode) -> Result:
+        """A breath or an odd accent also favours garbage, but leaves the written words sounding right."""
+        self._decoder.listen_for_words(symbols, AS_WRITTEN)
+        written = decode(frames)
+        if written.score is None or result.score is None or _departs(written, len(symbols)):
+            return result
+        least = min((word.confidence or 0 for word in _top_nodes(written) if not word.filler), default=0)
+        return written if result.score - written.score < self._costs.trust * least else result
 
 
 class _GraphDecoder(Decoder):
@@ -101,6 +118,10 @@ class _GraphDecoder(Decoder):
             self.set_list("words", distinct)
         self._move_to(with_words(self.network, distinct))
         return self.network.vocabularies[0].find_with_rules(words)
+
+    def listen_for_words(self, symbols: Array, costs: Costs) -> None:
+        garbage, scale = self.network.vocabularies[0].find(GARBAGE), self.network.stack.layers[0].scale
+        self.listen_for(chain_blob(symbols, garbage, costs, scale or 1))
 
     def listen_for(self, graph: Blob) -> None:
         part = next(part for part in self.network.parts if part.list_name == "transcript")
@@ -140,8 +161,12 @@ def _text_of(transcript: TranscriptSource) -> str:
     return transcript if isinstance(transcript, str) else read_text(Path(transcript), InputError)
 
 
-def _words_in(result: Result, offset: int) -> list[tuple[int, int, int]]:
-    words = result.segments(result.levels[0], fillers=False) if result.levels else []
-    return [
-        (int(own.symbol), offset + (own.start_frame or 0), offset + (own.end_frame or 0)) for own in words
-    ]
+def _top_nodes(result: Result) -> list[Node]:
+    return result.segments(result.levels[0]) if result.levels else []
+
+
+def _departs(result: Result, word_count: int) -> bool:
+    nodes = _top_nodes(result)
+    return sum(not node.filler for node in nodes) < word_count or any(
+        node.symbol == GARBAGE for node in nodes
+    )

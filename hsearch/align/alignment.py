@@ -67,9 +67,10 @@ class Assembly:
         self._confidences: list[float] = []
         self._scores = np.zeros(3)
         self._levels: tuple[str, ...] = ()
-        self._language_scale = 1.0
+        self._language_scale, self._is_silent = 1.0, True
 
     def add(self, piece: Piece, result: Result) -> None:
+        self._is_silent &= result.status == "no_input"
         tree = result.make_tree
         if not isinstance(tree, FlatTree):
             return
@@ -109,13 +110,13 @@ class Assembly:
         distinct, which = np.unique(addresses, return_inverse=True)
         return np.array([self._number(names[address]) for address in distinct.tolist()], np.uintp)[which]
 
-    def finish(self, is_silent: bool) -> Alignment:
+    def finish(self) -> Alignment:
         transcript = self._transcript
         unheard = dict.fromkeys(set(transcript.places).difference(self._spans), "missing")
         unheard |= dict.fromkeys(transcript.unknown, "unknown")
         flags, marked_text = self._flags(unheard)
         if not self._spans:
-            status: Any = "no_input" if is_silent else "no_match"
+            status: Any = "no_input" if self._is_silent else "no_match"
             return Alignment(status, flags=flags, marked_text=marked_text)
         names = Names()
         names.update((number, name) for name, number in self._numbers.items())

@@ -1,9 +1,8 @@
 """The graphs that a transcript becomes. A word's label is spelled as its number, which results then show."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from hsearch.align.costs import Costs
 from hsearch.blob import Array, Blob, pack
 from hsearch.grammar.syntax import GARBAGE
 from hsearch.network.graphs import graph_arrays
@@ -11,26 +10,6 @@ from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
 
 _LONGEST_SKIP = 100  # words
 _BACK_OFF = -4.0
-
-
-@dataclass(frozen=True)
-class Costs:
-    """What a path pays for leaving the transcript, in the units of the frames' scores."""
-
-    skip: float
-    """For a run of words that are not said."""
-    longer_skip: float
-    """A run of two pays half of this as well, and a long one all: a paragraph must stay within the beam."""
-    extra: float
-    """For a stretch of other speech."""
-    extra_unit: float
-    """For each phone or letter of that stretch."""
-    skip_after_extra: float
-    """In place of `skip`, where other speech stands for the words. If it is low, odd names get lost."""
-
-
-LIKELIHOOD_COSTS = Costs(skip=50, longer_skip=30, extra=70, extra_unit=22, skip_after_extra=30)
-CTC_COSTS = Costs(skip=20, longer_skip=8, extra=10, extra_unit=3, skip_after_extra=30)
 
 
 def chain_blob(symbols: Array, garbage: int, costs: Costs, scale: float) -> Blob:
@@ -56,9 +35,9 @@ def chain_blob(symbols: Array, garbage: int, costs: Costs, scale: float) -> Blob
         sources, edges = np.concatenate([sources, nodes]), np.concatenate([edges, extras])
     ends = records(STEP, len(nodes), kind=Step.RETURN, weight=skipping(nodes, count - places))
     spellings = [*map(str, range(count)), GARBAGE]
-    return _blob(
-        sources, edges, ends, np.ones_like(nodes), np.append(symbols, np.int32(max(garbage, 0))), spellings
-    )
+    is_open, can_end = np.isfinite(edges["weight"]), np.isfinite(ends["weight"])
+    labelled = np.append(symbols, np.int32(max(garbage, 0)))
+    return _blob(sources[is_open], edges[is_open], ends[can_end], can_end, labelled, spellings)
 
 
 def bigram_blob(distinct: Array, words: Array) -> Blob:

@@ -8,6 +8,7 @@ import soundfile
 
 import hsearch
 from hsearch.cli.main import main
+from hsearch.data_folder import read_recordings
 from hsearch.evaluation import read_transcripts
 
 AUDIO = Path(__file__).parents[2] / "examples/audio"
@@ -169,3 +170,10 @@ def test_the_command_names_what_is_lacking(capsys, tmp_path):
     shown = capsys.readouterr()
     assert shown.out == f"timer {TEXTS['timer']}\n"
     assert "call: no line" in shown.err
+
+
+def test_a_stray_sound_in_real_speech_raises_no_flag(aligner, shared):
+    folder = shared / "data/an4/train"
+    recordings, texts = dict(read_recordings(folder / "wav.scp")), read_transcripts(folder)
+    for name in ("an25-flrp-b", "cen2-fnsv-b"):
+        assert aligner.align(recordings[name], texts[name]).flags == []
