@@ -33,7 +33,8 @@ _Decode = Callable[[Array], Result]
 # The list `never` stays empty, which closes its branch. What follows it is there to get into the tables.
 _GRAMMAR = "start = $transcript | $never $words {}; list transcript; list never; list words;"
 _ROUGH_SECONDS = 15
-_TRUSTED_FAULTY_SHARE = 0.2  # of the pieces so far; beyond it, a transcript loses the benefit of the doubt
+# With more faulty pieces than these few and this share, a transcript loses the benefit of the doubt.
+_TRUSTED_FAULTY, _TRUSTED_FAULTY_SHARE = 5, 0.2
 
 
 class Aligner:
@@ -75,7 +76,8 @@ class Aligner:
                 symbols, frames = transcript.symbols[piece.words], recording.frames(piece.start, piece.end)
                 self._decoder.listen_for_words(symbols, self._costs)
                 result = decode(frames)
-                if _departs(result, len(symbols)) and faulty_count <= _TRUSTED_FAULTY_SHARE * done:
+                is_trusted = faulty_count <= _TRUSTED_FAULTY + _TRUSTED_FAULTY_SHARE * done
+                if is_trusted and _departs(result, len(symbols)):
                     result = self._second_opinion(result, symbols, frames, decode)
                 faulty_count += _departs(result, len(symbols))
                 assembly.add(piece, result)
