@@ -1,5 +1,6 @@
 """Dask's workers. The scheduler hands a plugin to each of them once, also to those that come later."""
 
+import asyncio
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
@@ -23,11 +24,19 @@ _CONNECT_SECONDS = 3
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
     try:
+        asyncio.run(_knock(address))
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise HsearchError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
         yield client.get_executor()
+
+
+async def _knock(address: str) -> None:
+    """A client that is given a malformed address hangs when it is collected, so none is made before this."""
+    security = distributed.Security().get_connection_args("client")
+    connection = await distributed.comm.connect(address, _CONNECT_SECONDS, **security)
+    await connection.close()
 
 
 class _Delivery(distributed.WorkerPlugin):  # type: ignore[misc]

@@ -102,3 +102,9 @@ def test_a_closed_port_is_a_clear_error(tmp_path, capsys):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         assert main(["train", str(AUDIO), "-o", str(tmp_path / "model"), "--cluster", address]) == 2
     assert f"cannot reach a Dask scheduler at {address}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1", "tcp://127.0.0.1:port", "nonsense://127.0.0.1"])
+def test_a_malformed_address_is_a_clear_error(address, tmp_path, capsys):
+    assert main(["train", str(AUDIO), "-o", str(tmp_path / "model"), "--cluster", address]) == 2
+    assert "cannot reach a Dask scheduler" in capsys.readouterr().err
