@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from hsearch.align.alignment import Alignment, Assembly
 from hsearch.align.costs import AS_WRITTEN, Costs, costs_for
-from hsearch.align.graphs import bigram_blob, chain_blob
-from hsearch.align.pieces import LONGEST_SECONDS, MOST_WORDS_PER_SECOND, Piece, find_pieces
+from hsearch.align.graphs import LONGEST_SKIP, bigram_blob, chain_blob
+from hsearch.align.pieces import LONGEST_SECONDS, Piece, find_pieces
 from hsearch.align.recordings import Recording, spooled
 from hsearch.align.transcript import read_transcript
 from hsearch.blob import Array, Blob
@@ -85,8 +85,7 @@ class Aligner:
 
     def _pieces(self, recording: Recording, symbols: Array, decode: _Decode) -> Iterable[Piece]:
         frame_count, frame_rate = recording.frame_count, self.model.frame_rate
-        seconds = frame_count / frame_rate
-        if seconds <= LONGEST_SECONDS and len(symbols) <= MOST_WORDS_PER_SECOND * (seconds + 1):
+        if frame_count <= LONGEST_SECONDS * frame_rate and len(symbols) <= LONGEST_SKIP:
             return [Piece(0, frame_count, np.arange(len(symbols)))]
         distinct, words = np.unique(symbols, return_inverse=True)
         self._decoder.listen_for(bigram_blob(distinct, words))

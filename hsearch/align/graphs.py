@@ -8,7 +8,7 @@ from hsearch.grammar.syntax import GARBAGE
 from hsearch.network.graphs import graph_arrays
 from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
 
-_LONGEST_SKIP = 100  # words
+LONGEST_SKIP = 250  # words
 _BACK_OFF = -4.0
 
 
@@ -26,7 +26,7 @@ def chain_blob(symbols: Array, garbage: int, costs: Costs, scale: float) -> Blob
         cost = opening[sources] + costs.longer_skip * (1 - 1 / np.maximum(skipped, 1))
         return np.where(skipped > 0, cost / -scale, 0)
 
-    sources, skipped = np.nonzero(places[:, None] + np.arange(min(count, _LONGEST_SKIP)) < count)
+    sources, skipped = np.nonzero(places[:, None] + np.arange(min(count, LONGEST_SKIP)) < count)
     words = places[sources] + skipped
     edges = records(EDGE, len(words), label=words, weight=skipping(sources, skipped), target=2 * words + 2)
     if garbage >= 0:

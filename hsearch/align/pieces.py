@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from hsearch.blob import Array
 
 LONGEST_SECONDS = 30
-MOST_WORDS_PER_SECOND = 8
+_MOST_WORDS_PER_SECOND = 8
 _USUAL_SECONDS, _SHORTEST_SECONDS, _PAUSE_SECONDS = 10, 2, 0.2
 _SECONDS_PER_WORD = 0.35
 _SHORTEST_RUN = 4  # fewer words in a row agree by chance
@@ -55,7 +55,7 @@ def _likely_times(spans: Array, frame_count: int, frame_rate: float) -> Array:
         start = spans[before, 1] if before >= 0 else 0
         end = spans[after, 0] if after < len(spans) else frame_count
         unsure = np.arange(before + 1, after)
-        room = _SPARE_WORDS + int((end - start) / frame_rate * MOST_WORDS_PER_SECOND / 2)
+        room = _SPARE_WORDS + int((end - start) / frame_rate * _MOST_WORDS_PER_SECOND / 2)
         if count > 2 * room:
             unsure, count = np.concatenate([unsure[:room], unsure[-room:]]), 2 * room
         offsets = (np.arange(count) + 0.5) * min(_SECONDS_PER_WORD * frame_rate, (end - start) / count)

@@ -70,8 +70,9 @@ def test_results_keep_the_writers_spelling(aligner):
         ("set a timer for elephants twenty five minutes", [("missing", "elephants", 4)]),
         ("set a timer for minutes", [("extra", "", 4)]),
         ("set a timer 你好 for twenty five minutes", [("unknown", "你好", 3)]),
-        (f"set a timer {UNSAID}for twenty five minutes", [("missing", UNSAID.strip(), 3)]),
+        (f"set a timer {UNSAID * 12}for twenty five minutes", [("missing", (UNSAID * 12).strip(), 3)]),
     ],
+    ids=["missing", "extra", "unknown", "paragraph"],
 )
 def test_differences_are_flagged_and_derail_nothing(aligner, text, expected):
     alignment, correct = aligner.align(TIMER, text), aligner.align(TIMER, TEXTS["timer"])
