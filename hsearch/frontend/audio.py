@@ -98,8 +98,12 @@ def _decode(content: IO[bytes], name: str) -> Iterator[tuple[Array, float]]:
     if not content.read(1):
         raise InputError(f"{name} is empty")
     content.seek(0)
+    source: IO[bytes] | int = content
+    if not isinstance(content, io.BytesIO):
+        # A file object is read through Python callbacks, which take the GIL and swallow Ctrl-C.
+        os.lseek(source := os.dup(content.fileno()), 0, os.SEEK_SET)
     try:
-        with soundfile.SoundFile(content) as file:
+        with soundfile.SoundFile(source) as file:
             if file.subtype in ("FLOAT", "DOUBLE"):  # only the peak of all samples tells their scale
                 yield np.concatenate(list(_blocks_of(file))), file.samplerate
             else:
