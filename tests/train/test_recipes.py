@@ -147,7 +147,7 @@ def test_bad_utterances_are_named_and_skipped(language, tmp_path):
         (["--levels", "file"], 'level word { lexicon "file"; }', 2, "cannot name other files"),
         (["--questions", "file"], "", 2, "has no questions"),
         (["--grammar", "missing.hsg"], "", 2, "missing.hsg"),
-        (["--plot", "file.txt"], "", 2, "plot"),
+        (["--plot", "file.txt"], "", 2, ".png, .svg or .pdf"),
     ],
 )
 def test_mistakes_are_explained_at_once(
