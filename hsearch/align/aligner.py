@@ -33,6 +33,7 @@ _Decode = Callable[[Array], Result]
 # The list `never` stays empty, which closes its branch. What follows it is there to get into the tables.
 _GRAMMAR = "start = $transcript | $never $words {}; list transcript; list never; list words;"
 _ROUGH_SECONDS = 15
+_CACHE_BYTES = 6 << 20  # a path seldom comes back to where it was in a transcript
 # With more faulty pieces than these few and this share, a transcript loses the benefit of the doubt.
 _TRUSTED_FAULTY, _TRUSTED_FAULTY_SHARE = 5, 0.2
 
@@ -47,7 +48,9 @@ class Aligner:
     def __init__(self, model: ModelSource = "en-us", grammar: GrammarSource | None = None) -> None:
         self.model = load_model(model)
         self._costs = costs_for(self.model)
-        self._decoder = _GraphDecoder(_grammar_for(self.model, grammar, self._costs), self.model, reject=0)
+        self._decoder = _GraphDecoder(
+            _grammar_for(self.model, grammar, self._costs), self.model, reject=0, cache_bytes=_CACHE_BYTES
+        )
 
     def align(self, audio: AudioSource, transcript: TranscriptSource, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, which is by default the model's."""
