@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from hsearch.inputs import Inputs
 
 _LIKE_A_PATH = re.compile(r"(\.{0,2}/|~/)\S*|\S*/text|\S*\.(?i:txt|lab|text|trn|md)")
-_MODEL_OPTIONS: dict[str, Callable[[str], object]] = {
-    "--blank": str, "--border": str, "--frame-rate": options.positive_number, "--priors": Path
-}  # fmt: skip
 _FLAG_COUNTS = {
     "missing": "words not heard",
     "extra": "stretches of other speech",
@@ -42,10 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         help="a file, or the text itself; for many inputs a file of 'ID words', by default the folder's text",
     )
-    parser.add_argument("--model", help="as for decode; by default en-us")
-    for name, kind in _MODEL_OPTIONS.items():
-        parser.add_argument(name, type=kind, help="as for decode")
-    parser.set_defaults(unlisted_penalty=None)
+    options.add_model_arguments(parser)
     parser.add_argument("--grammar", metavar="FILE", help="take its pronunciations and its lower levels")
     parser.add_argument("--rate", metavar="HZ", type=options.positive_integer, help="of headerless audio")
     formats.add_arguments(parser)

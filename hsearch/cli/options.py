@@ -18,10 +18,7 @@ def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GRAMMAR",
         help="a .hsg, JSGF, SRGS, FSG, n-gram or compiled file; dictation; or en-us, the English trigram",
     )
-    parser.add_argument(
-        "--model",
-        help="en-us (the default), a model folder, hf:NAME, or for matrices ctc:TOKENS or scores:LABELS",
-    )
+    add_model_arguments(parser)
     parser.add_argument(
         "--list",
         dest="lists",
@@ -30,6 +27,13 @@ def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="fill a list from a file: an entry a line, and after a tab its value; may be repeated",
+    )
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        help="en-us (the default), a model folder, hf:NAME, or for matrices ctc:TOKENS or scores:LABELS",
     )
     neural = parser.add_argument_group("neural models")
     neural.add_argument(

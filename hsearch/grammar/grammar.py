@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from hsearch.garbage import collection_paused
+from hsearch.collector import collection_paused
 from hsearch.grammar.assembly import assemble_file, assemble_text
 from hsearch.grammar.syntax import Syntax
 

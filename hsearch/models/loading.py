@@ -13,7 +13,8 @@ from hsearch.models.folder import is_model_folder, load_folder
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.levels import load_sphinx_model, read_contexts
-from hsearch.network.stack import Foundation, Stack, build_stack
+from hsearch.network.stack import Stack
+from hsearch.network.stacking import Foundation, build_stack
 from hsearch.pronunciation.guesser import guesser_for
 
 ModelSource = Model | str | os.PathLike[str]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hsearch.garbage import collection_paused
+from hsearch.collector import collection_paused
 from hsearch.grammar.syntax import Expression, Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.cycles import check_cycles

@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 
 from hsearch.blob import Array, Blob, pack
+from hsearch.collector import collection_paused
 from hsearch.errors import GrammarError
-from hsearch.garbage import collection_paused
 from hsearch.grammar import syntax
 from hsearch.grammar.lists import Entries
 from hsearch.network.automaton import Action, Meaning, Tag
