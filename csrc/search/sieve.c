@@ -87,6 +87,11 @@ void hs_sieve_frame(hs_sieve *sieve, const float *scores, const float *outlook) 
 
 void hs_sieve_finish(hs_sieve *sieve, const float *outlook) {
     const hs_network_settings *settings = &sieve->search->space.chain.network->settings;
+    if (settings->piece_node_count) { /* no piece can follow, so only the border's gate is open */
+        sieve->gates.items[settings->border_node] = 0;
+        sieve->gates.count = 0;
+        sieve->search->gates = sieve->gates.items;
+    }
     if (settings->border < 0 || settings->piece_node_count) return;
     const int32_t outputs[] = {settings->blank, settings->border};
     for (int32_t index = 0; index < 2; index++) {
