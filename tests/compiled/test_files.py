@@ -174,3 +174,11 @@ def test_tables_that_are_wrong_under_a_right_checksum_never_crash(count, tmp_pat
             except hsearch.HsearchError as error:
                 outcomes.append("damaged" if "damaged" in str(error) else "other")
     assert min(outcomes.count("damaged"), outcomes.count("match")) > count / 2
+
+
+def test_a_file_of_format_1_goes_on_loading():
+    """It is `compile grammars/song.hsg --model scores:grammars/song.labels`. Never write it again."""
+    notes = "E D C E D C G F silence F E G F silence F E"
+    decoder = hsearch.Decoder("tests/compiled/format_1.hsc")
+    scores = np.where(np.array(notes.split())[:, None] == decoder.model.labels, 0, -9)
+    assert decoder.decode_scores(scores).text == "three_blind_mice"
