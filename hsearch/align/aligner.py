@@ -1,7 +1,8 @@
 """The aligner that users call."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from hsearch.align.pieces import LONGEST_SECONDS, Piece, find_pieces
 from hsearch.align.recordings import Recording, spooled
 from hsearch.align.transcript import read_transcript
 from hsearch.blob import Array, Blob
-from hsearch.errors import InputError, ModelError
+from hsearch.compiled.layout import is_compiled
+from hsearch.errors import HsearchError, InputError, ModelError
 from hsearch.files import read_text
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.grammar import Grammar
@@ -33,6 +35,7 @@ _Decode = Callable[[Array], Result]
 # The list `never` stays empty, which closes its branch. What follows it is there to get into the tables.
 _GRAMMAR = "start = $transcript | $never $words {}; list transcript; list never; list words;"
 _ROUGH_SECONDS = 15
+_WIDE_MAX_ACTIVE = 20_000  # unsaid words at the very end leave the one path that can finish far behind
 _CACHE_BYTES = 6 << 20  # a path seldom comes back to where it was in a transcript
 # With more faulty pieces than these few and this share, a transcript loses the benefit of the doubt.
 _TRUSTED_FAULTY, _TRUSTED_FAULTY_SHARE = 5, 0.2
@@ -74,11 +77,16 @@ class Aligner:
     def _align(self, recording: Recording, text: str, decode: _Decode) -> Alignment:
         with self._decoder._lock:
             transcript = read_transcript(text, self._decoder.symbols)
-            assembly, faulty_count = Assembly(transcript, self.model.frame_rate), 0
+            assembly, faulty_count = Assembly(transcript, self.model.frame_rate, recording.is_faint), 0
             for done, piece in enumerate(self._pieces(recording, transcript.symbols, decode)):
+                if not len(piece.words) and recording.is_faint(piece.start, piece.end):
+                    continue
                 symbols, frames = transcript.symbols[piece.words], recording.frames(piece.start, piece.end)
                 self._decoder.listen_for_words(symbols, self._costs)
                 result = decode(frames)
+                if result.status == "no_match":
+                    with self._decoder.widened():
+                        result = decode(frames)
                 is_trusted = faulty_count <= _TRUSTED_FAULTY + _TRUSTED_FAULTY_SHARE * done
                 if is_trusted and _departs(result, len(symbols)):
                     result = self._second_opinion(result, symbols, frames, decode)
@@ -127,12 +135,23 @@ class _GraphDecoder(Decoder):
         garbage, scale = self.network.vocabularies[0].find(GARBAGE), self.network.stack.layers[0].scale
         self.listen_for(chain_blob(symbols, garbage, costs, scale or 1))
 
+    @contextmanager
+    def widened(self) -> Iterator[None]:
+        usual = self._engine
+        self._engine = usual.on(self.network, usual.options | {"max_active": _WIDE_MAX_ACTIVE})
+        try:
+            yield
+        finally:
+            self._engine = usual
+
     def listen_for(self, graph: Blob) -> None:
         part = next(part for part in self.network.parts if part.list_name == "transcript")
         self._engine.set_parts({part.index: graph})
 
 
 def _grammar_for(model: Model, lender: GrammarSource | None, costs: Costs) -> Grammar:
+    if is_compiled(lender):
+        raise HsearchError(f"{lender} is compiled; alignment takes pronunciations from the grammar's source")
     if not isinstance(lender, Grammar | None):
         lender = Grammar.load(lender) if names_grammar_file(lender) else None
     lent = lender.syntax if lender else Syntax()

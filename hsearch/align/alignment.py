@@ -1,6 +1,6 @@
 """An alignment, and how it is put together from the results of its pieces."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import groupby, pairwise
 from statistics import fmean
@@ -58,8 +58,10 @@ class Alignment(Result):
 class Assembly:
     """Takes the pieces in order. It keeps their nodes flat, and nothing of the graphs that they came from."""
 
-    def __init__(self, transcript: Transcript, frame_rate: float) -> None:
-        self._transcript, self._frame_rate = transcript, frame_rate
+    def __init__(
+        self, transcript: Transcript, frame_rate: float, is_faint: Callable[[int, int], bool]
+    ) -> None:
+        self._transcript, self._frame_rate, self._is_faint = transcript, frame_rate, is_faint
         self._nodes = bytearray()
         self._numbers: dict[str, int] = {}  # of the names, in place of their addresses
         self._spans: dict[int, tuple[float, float]] = {}  # by the token's place
@@ -96,7 +98,7 @@ class Assembly:
             self._spans[place] = start, end
             self._confidences.append(confidence)
             return str(self._transcript.tokens[place][0])
-        if symbol == GARBAGE:
+        if symbol == GARBAGE and not self._is_faint(first, last):
             index = next(reversed(self._spans), -1) + 1
             if self._extras and self._extras[-1].index == index:
                 start = self._extras.pop().start

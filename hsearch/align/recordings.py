@@ -12,6 +12,7 @@ from hsearch.frontend.mfcc import FrontEnd
 
 _MOST_BYTES_IN_MEMORY = 4 << 20
 _SAMPLE_BYTES = 4
+_FAINT_SHARE = 0.02  # of the highest sample
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Recording:
     frame_count: int
     frames: Callable[[int, int], Array]
     """From one frame up to another."""
+    is_faint: Callable[[int, int], bool] = lambda start, end: False
+    """Beside the rest of the recording. Frames cannot tell, since their own mean is taken from them."""
 
     @classmethod
     def of_matrix(cls, matrix: Array) -> "Recording":
@@ -30,13 +33,18 @@ def spooled(blocks: Iterable[Array], front_end: FrontEnd) -> Iterator[Recording]
     """It keeps samples, not features, so that each stretch gets the cepstral mean of its own speaker."""
     hop, window = front_end.settings.hop, front_end.settings.window_size
     with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
+        highest = 0.0
         for block in blocks:
             file.write(np.ascontiguousarray(block, np.float32).data)
+            highest = np.abs(block).max(initial=highest)
         frame_count = -(-file.tell() // (_SAMPLE_BYTES * hop))
 
-        def frames(start: int, end: int) -> Array:
+        def samples(start: int, end: int) -> Array:
             file.seek(start * hop * _SAMPLE_BYTES)
-            samples = np.frombuffer(file.read(((end - start) * hop + window) * _SAMPLE_BYTES), np.float32)
-            return front_end.listen([samples])[: end - start]
+            return np.frombuffer(file.read(((end - start) * hop + window) * _SAMPLE_BYTES), np.float32)
 
-        yield Recording(frame_count, frames)
+        yield Recording(
+            frame_count,
+            lambda start, end: front_end.listen([samples(start, end)])[: end - start],
+            lambda start, end: np.abs(samples(start, end)).max(initial=0) < _FAINT_SHARE * highest,
+        )

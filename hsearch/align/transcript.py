@@ -8,7 +8,9 @@ from hsearch.blob import Array
 from hsearch.errors import InputError
 from hsearch.text import readings
 
-_TOKEN = re.compile(r"\S+?(?:—|--|…|\.\.\.)(?=[^\W\d_])|\S+")  # these marks part words even with no space
+# These marks part words even with no space. An en dash after a digit is a range, which is read as one.
+_TOKEN = re.compile(r"\S+?(?:—|--|…|\.\.\.|(?<!\d)–)(?=[\"'“„‘«(]?[^\W_])|\S+")
+_SOFT_HYPHEN = "\xad"
 _MARKS = "\"'“”„‘’«»‹›()[]{}.,;:!?¡¿…—–-_*"
 
 
@@ -32,10 +34,10 @@ class Transcript:
 
 def read_transcript(text: str, find_symbols: Callable[[list[str]], Array]) -> Transcript:
     """`find_symbols` gives -1 for a word that the model cannot say."""
-    if "\0" in text:
-        raise InputError("the transcript holds a NUL character; save it as UTF-8")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError("the transcript holds a NUL character or bytes that are not text; save it as UTF-8")
     tokens = list(_TOKEN.finditer(text.removeprefix("\ufeff")))
-    bare = {token: _bare(token) for token in {token[0] for token in tokens}}
+    bare = {token: _bare(token.replace(_SOFT_HYPHEN, "")) for token in {token[0] for token in tokens}}
     spoken = [place for place, token in enumerate(tokens) if bare[token[0]]]
     if not spoken:
         raise InputError("the transcript has no words")

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from hsearch import Aligner, Alignment
     from hsearch.inputs import Inputs
 
-_LIKE_A_PATH = re.compile(r"(\.{0,2}/|~/)\S*|\S*/text|\S*\.(?i:txt|lab|text|trn|md)")
+_LIKE_A_PATH = re.compile(
+    r"(\.{0,2}/|~/)\S*|\S*/text|\S*/\S*\.[a-z]+|.*\S\.(?i:txt|lab|text|trn|md|docx?|srt)"
+)
 _FLAG_COUNTS = {
     "missing": "words not heard",
     "extra": "stretches of other speech",
@@ -89,6 +91,8 @@ def _transcripts(source: Path, input_count: int, given: str | None) -> Callable[
     if folder or input_count > 1 or is_of_data_folder:
         return read_transcripts(path).get
     text = read_text(path, InputError)
+    if source.suffix.lower() == ".npz":  # its matrices have ids, however few they are
+        return lambda name: read_transcripts(path).get(name) if text.split()[:1] == [name] else text
     return lambda _: text
 
 

@@ -7,6 +7,7 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -88,6 +89,8 @@ def check(arguments: argparse.Namespace, input_count: int = 1) -> None:
         plot_format(arguments.picture)
         check_span(arguments.span)
         _make_folder(arguments.picture.parent)
+    if output and not _has_folder(arguments):
+        _refuse_if_read(arguments, output)
     if output:
         _make_folder(output if _has_folder(arguments) else output.parent)
 
@@ -177,7 +180,9 @@ class _Writer:
         if not _has_folder(self._arguments):
             self.file_parts.append(text)
         elif succeeded:
-            _save(output / (ids.file_stem(name) + _SUFFIXES[self._kind]), text)
+            path = output / (ids.file_stem(name) + _SUFFIXES[self._kind])
+            _refuse_if_read(self._arguments, path)
+            _save(path, text)
 
     def _noted(self, name: str, results: Iterable["Result"]) -> Iterator["Result"]:
         for result in results:
@@ -230,6 +235,21 @@ def _format_of_file(output: Path | None) -> str | None:
 
 def _has_folder(arguments: argparse.Namespace) -> bool:
     return bool(arguments.output) and not _format_of_file(arguments.output)
+
+
+def _refuse_if_read(arguments: argparse.Namespace, target: Path) -> None:
+    """A transcript, a list or a file of tokens may well have the name that a result would get."""
+    if not target.exists():
+        return
+    for key, value in vars(arguments).items():
+        if key == "output":
+            continue
+        for item in value if isinstance(value, list) else [value]:
+            name = str(item[-1] if isinstance(item, tuple) else item)
+            for path in {name, name.partition(":")[2]}:  # as in ctc:TOKENS
+                with suppress(OSError, ValueError):  # most arguments are not files
+                    if target.samefile(path):
+                        raise HsearchError(f"{target} is an input of this command; choose another output")
 
 
 def _make_folder(path: Path) -> None:

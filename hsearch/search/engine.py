@@ -30,7 +30,7 @@ class Engine:
 
     def __init__(self, network: Network, options: dict[str, float], frame_rate: float) -> None:
         self.network = network
-        self._options, self._frame_rate = options, frame_rate
+        self.options, self._frame_rate = options, frame_rate
         self.hotword_trie: Blob | None = None
         self.intents_off: frozenset[str] = frozenset()
         self._request: Request | None = None
@@ -66,7 +66,7 @@ class Engine:
 
     def on(self, network: Network, options: dict[str, float] | None = None) -> "Engine":
         """Another one with the same parts and hotwords, on the same network or on it with more words."""
-        twin = Engine(network, options or self._options, self._frame_rate)
+        twin = Engine(network, options or self.options, self._frame_rate)
         twin.set_parts(self.part_blobs)
         twin.set_hotwords(self.hotword_trie)
         twin.switch_off(self.intents_off)

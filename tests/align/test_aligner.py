@@ -178,3 +178,65 @@ def test_a_stray_sound_in_real_speech_raises_no_flag(aligner, shared):
     recordings, texts = dict(read_recordings(folder / "wav.scp")), read_transcripts(folder)
     for name in ("an25-flrp-b", "cen2-fnsv-b"):
         assert aligner.align(recordings[name], texts[name]).flags == []
+
+
+def test_unsaid_words_at_the_end_leave_the_others_aligned(aligner):
+    alignment = aligner.align(TIMER, "Set a timer for 25 seconds and then call mum.")
+    assert alignment.text.startswith("Set a timer for 25")
+    assert "missing" in {flag.kind for flag in alignment.flags}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set a timer for—25 minutes",
+        "Set a timer for...25 minutes",
+        "Set a timer—“for 25 minutes”",
+        "Set a timer–for 25 minutes",
+        "Set a ti\xadmer for 25 minutes",
+    ],
+)
+def test_typography_changes_no_word(aligner, text):
+    alignment = aligner.align(TIMER, text)
+    assert (alignment.text, len(words(alignment)), alignment.flags) == (text, 6, [])
+
+
+def test_bytes_that_are_not_text_are_refused(aligner):
+    with pytest.raises(hsearch.InputError, match="UTF-8"):
+        aligner.align(TIMER, "caf\udce9 timer")
+
+
+@pytest.mark.parametrize("name", ["my notes.txt", "notes/timer.tx"])
+def test_a_mistyped_file_name_is_not_aligned(capsys, name):
+    assert main(["align", str(TIMER), name]) == 1
+    assert name in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("output", ["timer.txt", ""])
+def test_the_output_does_not_replace_the_transcript(capsys, tmp_path, output):
+    (transcript := tmp_path / "timer.txt").write_text(TEXTS["timer"])
+    assert main(["align", str(TIMER), str(transcript), "-o", str(tmp_path / output)]) == 2
+    assert "is an input" in capsys.readouterr().err
+    assert transcript.read_text() == TEXTS["timer"]
+
+
+def test_an_archive_of_one_matrix_takes_a_line_with_its_id(capsys, tmp_path):
+    tokens, archive, lines = (tmp_path / name for name in ("tokens.txt", "one.npz", "lines.txt"))
+    tokens.write_text("\n".join(LETTERS))
+    np.savez(archive, first=spelled("good day"))
+    lines.write_text("first good day\n")
+    assert main(["align", str(archive), str(lines), "--model", f"ctc:{tokens}"]) == 0
+    assert capsys.readouterr().out == "first good day\n"
+
+
+def test_a_compiled_grammar_lends_nothing():
+    with pytest.raises(hsearch.HsearchError, match="is compiled"):
+        hsearch.Aligner(grammar=Path(__file__).parents[1] / "compiled/format_1.hsc")
+
+
+@pytest.mark.parametrize("level", [0, 10])
+def test_long_silence_is_not_extra_speech(aligner, level):
+    speech, rate = soundfile.read(TIMER, dtype="int16")
+    noise = np.random.default_rng(0).normal(0, level, 32 * rate).astype(np.int16)
+    for parts in ([noise, speech], [speech, noise]):
+        assert aligner.align(np.concatenate(parts), TEXTS["timer"], rate).flags == []
