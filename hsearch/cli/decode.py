@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, formats, lattices, live, options, workers
+from hsearch.cli import console, formats, ids, lattices, live, options, workers
 from hsearch.errors import HsearchError
 
 if TYPE_CHECKING:
@@ -175,7 +175,7 @@ def _saving_lattices(
     results: Iterable[tuple[str, "Result"]], arguments: argparse.Namespace, is_split: bool
 ) -> Iterator[tuple[str, "Result"]]:
     counts: Counter[str] = Counter()
-    for name, result in results:
+    for name, result in results if is_split else ids.distinct(results, ids.file_key):
         counts[name] += 1
         lattices.write(arguments, f"{name}-{counts[name]}" if is_split else name, result.lattice)
         yield name, result

@@ -22,6 +22,14 @@ def test_lattices_stay_in_their_folder(hsearch, yes_no, scores, form, files):
     assert sorted(path.name for path in Path("out").iterdir()) == [f"%2E.%2Fup.{file}" for file in files]
 
 
+def test_inputs_of_one_name_each_keep_their_lattice(hsearch, yes_no, scores):
+    Path("other").mkdir()
+    np.save("clip.npy", scores("y"))
+    np.save("other/clip.npy", scores("n"))
+    assert hsearch(*yes_no, "clip.npy", "other/clip.npy", "--lattice", "out").out == "clip yes\nclip~2 no\n"
+    assert hsearch("rescore", "out").out == "clip yes\nclip~2 no\n"
+
+
 def test_a_lattice_of_another_level(hsearch, yes_no, scores):
     np.save("clip.npy", scores("yyn"))
     hsearch(*yes_no, "clip.npy", "--lattice", "out", "--lattice-level", "state")
