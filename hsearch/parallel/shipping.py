@@ -46,7 +46,7 @@ def unpacked(shipment: Blob) -> Any:
 def _recipe(value: Any) -> tuple[Any, ...] | None:
     """How to make anew what belongs to one process."""
     if isinstance(value, Engine):
-        settings = value.network, value._options, value._frame_rate
+        settings = value.network, value.options, value._frame_rate
         return _engine, (settings, value.part_blobs, value.hotword_trie, value.intents_off)
     if isinstance(value, Attachment):  # workers decode on copies, which attach their own
         return type(None), ()
