@@ -475,6 +475,18 @@ hs_status hs_trainer_align(hs_trainer *trainer, const hs_state_graph *graph, hs_
                            const float *frames, int32_t frame_count, int32_t width,
                            const hs_trainer_options *options, hs_alignment *alignment, hs_error *error);
 
+/* The log likelihood of each cell's frame under its output. Cells in the order of their frames are fastest.
+ */
+hs_status hs_trainer_score(hs_trainer *trainer, hs_mixtures *mixtures, const float *features,
+                           int32_t frame_count, const hs_occupancy *cells, int32_t cell_count, float *scores,
+                           hs_error *error);
+
+/* A path's accuracy is the sum of its arcs'. Given the posteriors from hs_lattice_posteriors, gives the
+ * expected accuracy of a path, and its derivative by each arc's score. */
+hs_status hs_lattice_expected_accuracy(const hs_lattice *lattice, const double *posteriors,
+                                       const double *accuracies, double *expected, double *derivatives,
+                                       hs_error *error);
+
 /* Sums over the frames and densities, each term weighted by its posterior. */
 typedef struct {
     double *counts;  /* [component] */

@@ -17,15 +17,9 @@ typedef struct {
     hs_trainer_options options;
 } pass;
 
-/* Mixtures score a block of frames for an output when the beam first needs it. */
 static float frame_score(const pass *job, int32_t frame, int32_t output) {
     if (!job->mixtures) return job->frames[(size_t)frame * job->width + output];
-    hs_scored_output *scored = &job->trainer->scored.items[output];
-    if (scored->block != frame / HS_MIXTURE_BLOCK) {
-        scored->block = frame / HS_MIXTURE_BLOCK;
-        job->mixtures->kernels->score(job->mixtures, output, scored->scores);
-    }
-    return scored->scores[frame % HS_MIXTURE_BLOCK];
+    return hs_trainer_frame_score(job->trainer, job->mixtures, frame, output);
 }
 
 /* The cells from `first` on are the new frame's. There is room for one for each state. */
@@ -153,9 +147,7 @@ static double align(const pass *job) {
     hs_resize(&trainer->escape, &trainer->first_cell, (int64_t)job->frame_count + 1);
     hs_resize(&trainer->escape, &trainer->cell_of_state, job->graph->state_count);
     memset(trainer->cell_of_state.items, 0, hs_bytes(&trainer->cell_of_state));
-    hs_resize(&trainer->escape, &trainer->scored, job->mixtures ? job->mixtures->output_count : 0);
-    for (int32_t output = 0; output < trainer->scored.count; output++)
-        trainer->scored.items[output].block = -1;
+    if (job->mixtures) hs_trainer_forget_scores(trainer, job->mixtures);
     trainer->cells.count = trainer->occupancies.count = 0;
 
     double score = go_forward(job), total = 0, best = 0;

@@ -36,4 +36,21 @@ struct hs_trainer {
     HS_VECTOR(hs_occupancy) occupancies;
 };
 
+static inline void hs_trainer_forget_scores(hs_trainer *trainer, const hs_mixtures *mixtures) {
+    hs_resize(&trainer->escape, &trainer->scored, mixtures->output_count);
+    for (int32_t output = 0; output < trainer->scored.count; output++)
+        trainer->scored.items[output].block = -1;
+}
+
+/* The frame's block must be loaded. An output scores all of that block when it is first needed. */
+static inline float hs_trainer_frame_score(hs_trainer *trainer, const hs_mixtures *mixtures, int32_t frame,
+                                           int32_t output) {
+    hs_scored_output *scored = &trainer->scored.items[output];
+    if (scored->block != frame / HS_MIXTURE_BLOCK) {
+        scored->block = frame / HS_MIXTURE_BLOCK;
+        mixtures->kernels->score(mixtures, output, scored->scores);
+    }
+    return scored->scores[frame % HS_MIXTURE_BLOCK];
+}
+
 #endif

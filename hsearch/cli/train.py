@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         default="tri",
         help="word (whole words), mono (phones), tri (tied triphones, the default), sat (speaker-adaptive), "
+        "mmi or mpe (tri, then discriminative training), "
         "svm or rvm (a kernel classifier of frames), or either of those with -hybrid or -segmental",
     )
     workers.add_arguments(parser, "sum the statistics on N threads; the model is the same")
@@ -90,7 +91,10 @@ def run(arguments: argparse.Namespace) -> int:
         bar.set_description(stage, refresh=False)
         bar.update()
         sizes = f"{states:>5} states {size:>6} {unit:<9}"
-        bar.write(f"{stage:<12} {sizes}  log {measure} {likelihood:.3f} a frame", file=sys.stderr)
+        figure = f"log {measure} {likelihood:.3f} a frame"
+        if iteration.is_discriminative:
+            figure = f"expected phone accuracy {likelihood:.2%}" + " held out" * (stage == "rehearsal")
+        bar.write(f"{stage:<12} {sizes}  {figure}", file=sys.stderr)
 
     if arguments.plot:
         plot_format(arguments.plot)

@@ -54,9 +54,7 @@ class Accumulator:
 
     def add(self, features: Array, occupancies: Array, with_pulls: bool = False) -> Array:
         """Returns the pulls, [frame][2][feature]: the expected precisions, and the means times those."""
-        frames = np.ascontiguousarray(features, np.float32)
-        if frames.shape[1:] != (self._width,) or occupancies.dtype != OCCUPANCY:
-            raise ValueError(f"expected frames × {self._width} features, and an array of OCCUPANCY")
+        frames = self.checked(features, occupancies)
         pulls = np.zeros((len(frames) * with_pulls, 2, self._width), np.float32)
         sums = [ffi.from_buffer("double[]", array) for array in (self.sums.counts, self.sums.moments)]
         statistics = ffi.new(
@@ -66,6 +64,13 @@ class Accumulator:
         source = ffi.from_buffer("float[]", frames)
         call(lib.hs_mixtures_accumulate, self.handle, source, len(frames), entries, len(entries), statistics)
         return pulls
+
+    def checked(self, features: Array, occupancies: Array) -> Array:
+        """The features as C takes them."""
+        frames = np.ascontiguousarray(features, np.float32)
+        if frames.shape[1:] != (self._width,) or occupancies.dtype != OCCUPANCY:
+            raise ValueError(f"expected frames × {self._width} features, and an array of OCCUPANCY")
+        return frames
 
 
 class Aligner:
@@ -110,6 +115,21 @@ class Aligner:
             if found.occupancy_count:
                 break
         return found.score, _copy(found.occupancies, found.occupancy_count, OCCUPANCY)
+
+    def score(self, cells: Array, features: Array, mixtures: Accumulator) -> Array:
+        """The log likelihood of each `OCCUPANCY`'s frame under its output."""
+        frames, scores = mixtures.checked(features, cells), np.empty(len(cells), np.float32)
+        inputs = mixtures.handle, ffi.from_buffer("float[]", frames), len(frames)
+        wanted = ffi.from_buffer("hs_occupancy[]", np.ascontiguousarray(cells))
+        call(
+            lib.hs_trainer_score,
+            self._handle,
+            *inputs,
+            wanted,
+            len(cells),
+            ffi.from_buffer("float[]", scores),
+        )
+        return scores
 
 
 def _copy(pointer: Any, count: int, dtype: np.dtype[np.void]) -> Array:

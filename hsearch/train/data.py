@@ -33,7 +33,7 @@ class Data:
     """`skipped` has the reason for each utterance that is left out. Each is also a warning."""
 
     def __init__(self, folder: Path, work: Path, options: Options, executor: Executor | None) -> None:
-        self._folder, self._work, self._executor = folder, work, executor
+        self._folder, self._work, self.executor = folder, work, executor
         self.skipped: dict[str, str] = {}
         known = set(map(fold, read_lexicon(options.lexicon).words)) if options.lexicon else set()
         self.utterances, unusable = read_utterances(folder, lambda word: fold(word) in known)
@@ -55,7 +55,7 @@ class Data:
             raise InputError(f"no utterance of {self._folder} is left to train on; the warnings say why")
 
     def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
-        return spread(task, zip(*columns, strict=True), self._executor)
+        return spread(task, zip(*columns, strict=True), self.executor)
 
     def extract(
         self,
@@ -70,7 +70,7 @@ class Data:
             for part in (self.training, self.held_out)
         )
         groups = training + held_out
-        recordings = ([for_worker(own.audio, self._executor) for own in group] for group in groups)
+        recordings = ([for_worker(own.audio, self.executor) for own in group] for group in groups)
         task, shards = partial(make_shard, settings, projection, warps, perturbations), []
         for number, (shard, failures) in enumerate(self.map(task, groups, recordings)):
             shards.append(shard.stored(self._work / f"features-{number}.npy"))

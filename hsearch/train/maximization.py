@@ -13,6 +13,7 @@ _LEAST_COUNT_TO_KEEP = 3
 _FRAMES_FOR_A_GAUSSIAN = 20
 _SIZE_POWER = 0.3  # sizes grow far more slowly than occupancies, or silence would take most Gaussians
 _SPLIT_DEVIATIONS = 0.2
+_INERTIA = 2.0
 
 
 def variance_floor(counts: Array, moments: Array) -> Array:
@@ -52,6 +53,31 @@ def reestimated(old: Gaussians, sums: GaussianSums, floor: Array, smoothing: flo
     variances = smoothed.clip(np.minimum(likeliest, old.variances), np.maximum(likeliest, old.variances))
     weights = counts[:, 0] / np.add.reduceat(counts[:, 0], old.starts)[old.outputs]
     return Gaussians(means, variances, weights, old.sizes)
+
+
+def extended_baum_welch(
+    old: Gaussians, gained: GaussianSums, lost: GaussianSums, prior: Gaussians, floor: Array, smoothing: float
+) -> Gaussians:
+    """Means and variances that move toward the `gained` frames and away from the `lost` ones.
+
+    I-smoothing adds `smoothing` frames drawn from the `prior`. Each Gaussian also leans on its old self, as
+    if on twice the frames that it lost, or twice those that keep its variances positive if that is more.
+    """
+    counts = (gained.counts - lost.counts)[:, None]
+    sums, squares = (gained.moments - lost.moments).transpose(1, 0, 2)
+    # Moments about the old means make the bound on the inertia a plain quadratic.
+    shifts = prior.means - old.means
+    squares = (
+        squares - 2 * old.means * sums + counts * old.means**2 + smoothing * (prior.variances + shifts**2)
+    )
+    sums = sums - counts * old.means + smoothing * shifts
+    counts = counts + smoothing
+    spreads = squares / old.variances
+    least = (np.sqrt((spreads - counts) ** 2 + 4 * sums**2 / old.variances) - spreads - counts) / 2
+    inertia = _INERTIA * np.maximum(lost.counts, least.max(axis=1))[:, None] + _LEAST_COUNT
+    steps = sums / (counts + inertia)
+    variances = (squares + inertia * old.variances) / (counts + inertia) - steps**2
+    return Gaussians(old.means + steps, np.maximum(variances, floor), old.weights, old.sizes)
 
 
 def split(old: Gaussians, occupancies: Array, total: int, random: np.random.Generator) -> Gaussians:

@@ -20,6 +20,7 @@ class Iteration(NamedTuple):
     """The likelihood is the log for a frame, under the Gaussians that the iteration began with.
 
     A round of a classifier has its vectors in place of the Gaussians, and the log posterior that it reached.
+    A discriminative iteration has the expected phone accuracy: in a rehearsal, that of the held-out speakers.
     """
 
     stage: str
@@ -30,6 +31,10 @@ class Iteration(NamedTuple):
     @property
     def is_classifier(self) -> bool:
         return self.stage == "classifier"
+
+    @property
+    def is_discriminative(self) -> bool:
+        return self.stage in ("rehearsal", "mmi", "mpe")
 
 
 @dataclass(eq=False)
@@ -51,6 +56,7 @@ class Parameters:
     classifier: Classifier | None = None  # the product of a kernel recipe
     skipped: dict[str, str] = field(default_factory=dict)  # utterances, each with the reason
     holding_out: bool = True
+    rehearsed: int = 0  # the number of discriminative iterations that suited the held-out speakers
     history: list[Iteration] = field(default_factory=list)
     stages_done: int = 0
 

@@ -11,7 +11,9 @@ def plot(history: list[Iteration], path: Path) -> None:
 
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
-    of_gaussians = (iteration for iteration in history if not iteration.is_classifier)
+    of_gaussians = (
+        iteration for iteration in history if not (iteration.is_classifier or iteration.is_discriminative)
+    )
     for stage, group in groupby(enumerate(of_gaussians, 1), lambda pair: pair[1].stage):
         numbers, iterations = zip(*group, strict=True)
         label = f"{stage}: {iterations[-1].states} states, {iterations[-1].gaussians} Gaussians"

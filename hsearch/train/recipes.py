@@ -11,6 +11,7 @@ from pathlib import Path
 from hsearch.errors import HsearchError, InputError, suggest
 from hsearch.models.folder import FORMAT, check_replaceable
 from hsearch.train.design import DESIGNS
+from hsearch.train.discriminative import MMI, MPE, mmi, mpe, rehearsal_of
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.stages import Stage, adaptive, all_speakers, bootstrap, flat, lda_mllt, mixtures, tied
@@ -21,6 +22,8 @@ RECIPES: dict[str, list[Stage]] = {
     "mono": [flat, mixtures, all_speakers],
     "tri": [flat, bootstrap, tied, mixtures, all_speakers],
     "sat": [flat, bootstrap, tied, lda_mllt, mixtures, all_speakers, adaptive],
+    "mmi": [flat, bootstrap, tied, mixtures, rehearsal_of(MMI), all_speakers, mmi],
+    "mpe": [flat, bootstrap, tied, mixtures, rehearsal_of(MPE), all_speakers, mpe],
 }
 
 # Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.USE.
@@ -118,5 +121,7 @@ def _fingerprint(trainer: Trainer, recipe: str) -> str:
         (status.st_size, status.st_mtime_ns) for file in files if file for status in [Path(file).stat()]
     ]
     return hashlib.sha256(
-        repr((FORMAT, recipe, options, trainer.data.utterances, stamps)).encode()
+        repr(
+            (FORMAT, list(Parameters.__annotations__), recipe, options, trainer.data.utterances, stamps)
+        ).encode()
     ).hexdigest()

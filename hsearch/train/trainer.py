@@ -16,6 +16,7 @@ from hsearch.frontend.projections import chained, spliced, with_slopes
 from hsearch.models.folder import TrainedModel
 from hsearch.models.model import Model
 from hsearch.network.trees import leaves
+from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.decoder import Decoder
 from hsearch.search.result import Result
 from hsearch.train import maximization, transforms
@@ -102,7 +103,10 @@ class Trainer:
     def split(self, total: int) -> None:
         """Grow toward `total` Gaussians, by at most doubling them."""
         own = self.parameters
-        random = np.random.default_rng([self.options.seed, len(own.history)])
+        done = sum(
+            not iteration.is_discriminative for iteration in own.history
+        )  # a rehearsal changes nothing
+        random = np.random.default_rng([self.options.seed, done])
         own.gaussians = maximization.split(own.gaussians, own.occupancies, total, random)
 
     def perturb(self, warps: list[float]) -> None:
@@ -115,9 +119,9 @@ class Trainer:
         transcripts, alignment, state_of = (
             Transcripts(self.mixture_model()),
             Alignment(context),
-            self._state_of(),
+            self.state_of(),
         )
-        for shard, features in self._features():
+        for shard, features in self.features():
             rows = np.full(len(features), -1, np.int32)
             for utterance, span in shard.spans():
                 if utterance.name in self.data.graphs:
@@ -147,7 +151,7 @@ class Trainer:
     def project(self, states: Mapping[str, Array], splice: int, width: int) -> None:
         """The same for each utterance's tied `states`, which stay, and start again from one Gaussian each."""
         own, classes = self.parameters, []
-        for shard in self._shards():
+        for shard in self.shards():
             classes.append(np.full(shard.starts[-1], -1))
             for utterance, span in shard.spans():
                 classes[-1][span] = states.get(utterance.name, -1)
@@ -188,7 +192,7 @@ class Trainer:
         """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
         own = self.parameters
         own.first_pass = own.first_pass or own.gaussians
-        shards_left = Counter(name for shard in self._shards() for name, _ in shard.speaker_spans())
+        shards_left = Counter(name for shard in self.shards() for name, _ in shard.speaker_spans())
         so_far: dict[str, transforms.TransformSums] = {}
         fitted = {}
 
@@ -201,11 +205,25 @@ class Trainer:
         self._expect(take_speaker=add)
         own.transforms = fitted
 
+    def shards(self) -> list[Shard]:
+        """Those that are trained on at present."""
+        return self.data.training_shards + ([] if self.parameters.holding_out else self.data.held_out_shards)
+
+    def features(self, shards: list[Shard] | None = None) -> Iterator[tuple[Shard, Array]]:
+        """As the Gaussians see them, by default for the shards that are trained on."""
+        own = self.parameters
+        for shard in self.shards() if shards is None else shards:
+            yield shard, adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
+
+    def state_of(self) -> dict[str, str]:
+        """The untied state of each label."""
+        trees = {state: state for state in self.design.states} | self.parameters.trees
+        return {label: state for state, tree in trees.items() for label in leaves(tree)}
+
     def examples(self) -> Iterator[Example]:
         """Every usable utterance and its copies, with the Gaussians' features; held-out ones come last."""
-        own, data = self.parameters, self.data
-        for shard in data.training_shards + data.held_out_shards:
-            features = adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
+        data = self.data
+        for shard, features in self.features(data.training_shards + data.held_out_shards):
             for utterance, span in shard.spans():
                 if utterance.name in data.graphs:
                     yield Example(utterance, features[span], shard in data.held_out_shards)
@@ -252,9 +270,10 @@ class Trainer:
         if self._report:
             self._report(own.history[-1])
 
-    def mixture_model(self) -> TrainedModel:
-        """The Gaussians as they stand, without any classifier."""
-        return build_model(self.design, self.parameters, self._front_end(), self.work)
+    def mixture_model(self, gaussians: Gaussians | None = None) -> TrainedModel:
+        """The Gaussians as they stand, or others in their place, without any classifier."""
+        own = replace(self.parameters, gaussians=gaussians or self.parameters.gaussians)
+        return build_model(self.design, own, self._front_end(), self.work)
 
     def model(self) -> Model:
         """The model as it stands. It needs the files in `work`; `save` makes one that lasts."""
@@ -277,21 +296,13 @@ class Trainer:
         self._projection = spliced(count, splice) if splice else with_slopes(count)
         self.data.extract(self._cepstra, self._projection, warps, perturbations)
 
-    def _shards(self) -> list[Shard]:
-        return self.data.training_shards + ([] if self.parameters.holding_out else self.data.held_out_shards)
-
-    def _features(self) -> Iterator[tuple[Shard, Array]]:
-        own = self.parameters
-        for shard in self._shards():
-            yield shard, adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
-
     def _estimate_lda(self, classes: list[Array], class_count: int, splice: int, width: int) -> None:
         own = self.parameters
         own.splice, own.matrix = splice, None
         self._extract(own)
         counts, moments = self._class_sums(classes, class_count)
         scatter = np.zeros((len(self._projection),) * 2)
-        for (_, features), rows in zip(self._features(), classes, strict=True):
+        for (_, features), rows in zip(self.features(), classes, strict=True):
             aligned = features[rows >= 0].astype(float)
             scatter += aligned.T @ aligned
         own.matrix = transforms.lda(counts, moments[:, 0], scatter, width)
@@ -299,21 +310,17 @@ class Trainer:
     def _class_sums(self, classes: list[Array], class_count: int) -> tuple[Array, Array]:
         """`classes` has one for each shard and frame."""
         counts = moments = np.zeros(())
-        for (_, features), rows in zip(self._features(), classes, strict=True):
+        for (_, features), rows in zip(self.features(), classes, strict=True):
             more_counts, more_moments = sum_by_class(rows, class_count, features)
             counts, moments = counts + more_counts, moments + more_moments
         return counts, moments
-
-    def _state_of(self) -> dict[str, str]:
-        trees = {state: state for state in self.design.states} | self.parameters.trees
-        return {label: state for state, tree in trees.items() for label in leaves(tree)}
 
     def _expect(
         self, search: Search | None = None, every: int = 1, take_speaker: SpeakerTaker | None = None
     ) -> Sums:
         own, search = self.parameters, search or Search(viterbi=self.options.viterbi)
         task = Expectation(own.gaussians, own.matrix, own.transforms, search, take_speaker is not None)
-        return self.data.summed(task, self._shards(), every, take_speaker)
+        return self.data.summed(task, self.shards(), every, take_speaker)
 
     def _maximize(self, sums: Sums) -> float:
         own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count
@@ -322,7 +329,7 @@ class Trainer:
             old, sums.gaussians, own.variance_floor, self.options.smoothing
         )
         own.skipped = self.data.skipped
-        states = list(map(self._state_of().__getitem__, own.labels))
+        states = list(map(self.state_of().__getitem__, own.labels))
         own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
         self.record(len(old.weights), likelihood)
         return likelihood

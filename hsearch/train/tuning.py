@@ -15,6 +15,8 @@ from hsearch.models.model import Model
 from hsearch.search.decoder import Decoder
 from hsearch.train.options import File
 
+WORD_LOOP = "start = $words+/0.9/; list words;"
+
 _SCALES = 8.0, 16.0
 _PENALTIES = -25.0, 15.0
 _BEAM_SHARES = 0.85, 0.7, 0.55
@@ -39,7 +41,7 @@ def tuned_settings(
     words = sorted({word for sentence in sentences for word in sentence.split()})
     ngram, loop = (
         Grammar(Syntax(NGram(work / "sentences.txt"))),
-        Grammar.parse("start = $words+/0.9/; list words;"),
+        Grammar.parse(WORD_LOOP),
     )
     references = {str(index): text for index, (text, _) in enumerate(trials)}
 

@@ -1,0 +1,184 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hsearch.cli.main import main
+from hsearch.errors import HsearchError, HsearchWarning
+from hsearch.lattice.lattice import ARC, NO_SYMBOL, Lattice, Symbol
+from hsearch.scorers.gaussians import Gaussians
+from hsearch.train import Search, Trainer, discriminative, stages, train
+from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums
+from hsearch.train.competitors import Competitors, Criterion, signed_occupancies
+from hsearch.train.maximization import extended_baum_welch
+
+LABELS = {"A_1": 0, "A_2": 1, "B_1": 2, "C_1": 3}
+PHONES = np.array([0, 0, 1, 2])
+SAID, WORTH = np.array([0, 1, 1, 2, 3]), [1 / 3, 1 / 3, 1 / 3, 1, 1]
+CRITERION = Criterion("mpe", acoustic_scale=0.4, boost=0.3, smoothing=0)
+
+
+def random_lattice(random):
+    """Two nodes after each frame, and last an arc that takes no frame."""
+    layers = [[0], *([2 * frame + 1, 2 * frame + 2] for frame in range(len(SAID)))]
+    rows = [
+        (random.normal(), random.normal(), source, target, random.integers(len(LABELS)))
+        for frame in range(len(SAID))
+        for source in layers[frame]
+        for target in layers[frame + 1]
+    ]
+    rows += [(0, random.normal(), source, layers[-1][-1] + 1, len(LABELS)) for source in layers[-1]]
+    times = [frame / 100 for frame, layer in enumerate(layers) for _ in layer] + [len(SAID) / 100]
+    return Lattice(np.array(rows, ARC), [*map(Symbol, LABELS), NO_SYMBOL], np.array(times))
+
+
+def paths(lattice, node=0):
+    onward = [arc for arc in lattice.arcs if arc.source == node]
+    return [[arc, *rest] for arc in onward for rest in paths(lattice, arc.target)] if onward else [[]]
+
+
+def slope(function, point, index, step):
+    shift = np.zeros_like(point)
+    shift[index] = step
+    return (function(point + shift) - function(point - shift)) / (2 * step)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_expected_accuracy_and_its_derivative_match_enumeration_and_finite_differences(seed):
+    random = np.random.default_rng(seed)
+    lattice, scores = random_lattice(random), random.normal(size=(len(SAID), len(LABELS)))
+    every = paths(lattice)
+    outputs = np.array([[LABELS[arc.symbol] for arc in path[:-1]] for path in every])
+    accuracies = (PHONES[outputs] == PHONES[SAID]) @ WORTH
+    visits = np.eye(len(LABELS))[outputs]
+    totals = [sum(arc.score for arc in path) for path in every] + (visits * scores).sum(axis=(1, 2))
+    shares = np.exp(CRITERION.acoustic_scale * totals - CRITERION.boost * accuracies)
+    shares /= shares.sum()
+
+    competitors = Competitors.of(lattice, 100, LABELS, PHONES, SAID)
+    cells = competitors.cells["frame"], competitors.cells["output"]
+    expected, posteriors, derivatives = competitors.weigh(scores[cells], CRITERION)
+    assert competitors.phone_count == 3
+    assert expected == pytest.approx(shares @ accuracies)
+    assert posteriors == pytest.approx(np.tensordot(shares, visits, 1)[cells])
+    assert derivatives == pytest.approx(np.tensordot(shares * (accuracies - expected), visits, 1)[cells])
+    slopes = [
+        slope(lambda own: competitors.weigh(own, CRITERION)[0], scores[cells], cell, 1e-5)
+        for cell in range(len(derivatives))
+    ]
+    assert CRITERION.acoustic_scale * derivatives == pytest.approx(slopes, abs=1e-8)
+
+
+@pytest.fixture(scope="module")
+def trainer(language, tmp_path_factory):
+    """With one Gaussian for each state, so there is much to gain."""
+    trainer = Trainer(language.training, tmp_path_factory.mktemp("work"), language.options)
+    stages.flat(trainer)
+    return trainer
+
+
+@pytest.fixture(scope="module")
+def lattices(trainer):
+    return discriminative.Lattices(trainer)
+
+
+@pytest.mark.parametrize("criterion", [discriminative.MMI, discriminative.MPE], ids=["mmi", "mpe"])
+def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, criterion):
+    competitors, graph, features = lattices._lessons(*next(trainer.features()))[0]
+    start, scale = trainer.parameters.gaussians, criterion.acoustic_scale
+
+    def objective(means):
+        mixtures = Accumulator(replace(start, means=means))
+        scores = Aligner().score(competitors.cells, features, mixtures)
+        if criterion.name == "mpe":
+            return competitors.weigh(scores, criterion)[0] / scale
+        forward = np.full(competitors.arcs["target"].max() + 1, -np.inf)
+        forward[0] = 0
+        terms = np.append(scale * scores.astype(float) - criterion.boost * competitors.accuracies, 0)
+        for rest, _, source, target, cell in competitors.arcs.tolist():
+            forward[target] = np.logaddexp(forward[target], forward[source] + scale * rest + terms[cell])
+        return Aligner().align(graph, features, mixtures, Search())[0] - forward[-1] / scale
+
+    mixtures = Accumulator(start)
+    mixtures.add(features, signed_occupancies(competitors, graph, features, mixtures, criterion)[1])
+    pulls = (mixtures.sums.moments[:, 0] - mixtures.sums.counts[:, None] * start.means) / start.variances
+    deviations = np.sqrt(start.variances)
+    for steepest in np.argsort(-np.abs(pulls * deviations), axis=None)[:3]:
+        index = np.unravel_index(steepest, pulls.shape)
+        assert slope(objective, start.means, index, 0.01 * deviations[index]) == pytest.approx(
+            pulls[index], 0.02
+        )
+
+
+def test_scores_are_the_mixtures_likelihoods_and_cells_are_checked():
+    random = np.random.default_rng(0)
+    gaussians = Gaussians(random.normal(size=(2, 3)), np.ones((2, 3)), np.ones(2), np.ones(2, int))
+    features, cells = random.normal(size=(70, 3)), np.zeros(50, OCCUPANCY)
+    cells["frame"], cells["output"] = random.integers(70, size=50), random.integers(2, size=50)
+    gaps = features[cells["frame"]] - gaussians.means[cells["output"]]
+    expected = -0.5 * (gaps**2 + np.log(2 * np.pi)).sum(axis=1)
+    assert Aligner().score(cells, features, Accumulator(gaussians)) == pytest.approx(expected, abs=1e-3)
+    with pytest.raises((HsearchError, ValueError), match="no frame"):
+        Aligner().score(cells, features[:5], Accumulator(gaussians))
+
+
+def test_the_update_follows_its_formula_and_keeps_variances_positive():
+    def sums(count, mean, variance):
+        return GaussianSums(np.array([count]), count * np.array([[[mean], [mean**2 + variance]]]))
+
+    old = Gaussians(np.array([[1.0]]), np.array([[2.0]]), np.ones(1), np.ones(1, int))
+    prior, floor = replace(old, means=np.array([[0.5]])), np.array([1e-9])
+    new = extended_baum_welch(old, sums(10.0, 2, 1), sums(4.0, 0, 1), prior, floor, 6)
+    mean = (10 * 2 - 4 * 0 + 6 * 0.5 + 8 * 1) / 20
+    assert new.means.item() == pytest.approx(mean, abs=1e-3)
+    assert new.variances.item() == pytest.approx((10 * 5 - 4 + 6 * 2.25 + 8 * 3) / 20 - mean**2, abs=1e-3)
+    repelled = extended_baum_welch(old, sums(0.0, 0, 1), sums(4.0, 9, 5), prior, floor, 0)
+    assert repelled.means.item() < 1 and 0.1 < repelled.variances.item() < 2
+
+
+def test_a_rehearsal_refuses_iterations_that_add_word_errors(trainer, lattices, monkeypatch):
+    start = trainer.parameters.gaussians
+    assert lattices.rehearse(discriminative.MPE) > 0
+    monkeypatch.setattr(lattices, "_held_out_errors", lambda gaussians: gaussians is not start)
+    assert lattices.rehearse(discriminative.MPE) == 0
+    assert trainer.parameters.gaussians is start
+
+
+@pytest.mark.parametrize("recipe", ["mmi", "mpe"])
+def test_the_command_raises_the_held_out_objective(language, triphones, tmp_path, capsys, recipe):
+    arguments = ["--recipe", recipe, "--lexicon", str(language.lexicon), "--gaussians=100"]
+    arguments += ["--split=100", "--merge=100", "--occupancy=30"]
+    assert main(["train", str(language.training), "-o", str(tmp_path / "m"), *arguments]) == 0
+    assert "expected phone accuracy" in capsys.readouterr().err
+    rows = [line.split("\t") for line in (tmp_path / "m/training.tsv").read_text().splitlines()]
+    before, *after = (float(row[-1]) for row in rows if row[0] == "rehearsal")
+    assert max(after) > before and rows[-1][0] == recipe
+    assert language.error_rate(tmp_path / "m") <= language.error_rate(triphones)
+
+
+def test_a_failed_rehearsal_leaves_the_model_of_tri(language, triphones, tmp_path, monkeypatch):
+    def harmful(old, *_):
+        return replace(old, means=old.means[::-1].copy())
+
+    monkeypatch.setattr(discriminative, "extended_baum_welch", harmful)
+    with pytest.warns(HsearchWarning, match="did not help"):
+        train(language.training, tmp_path / "m", "mpe", language.options)
+    assert (tmp_path / "m/mixtures.npz").read_bytes() == (triphones / "mixtures.npz").read_bytes()
+
+
+@pytest.mark.slow
+def test_resuming_on_other_processes_gives_the_same_model(language, tmp_path):
+    def interrupt(iteration):
+        if iteration.stage == "mpe":
+            raise KeyboardInterrupt
+
+    options = replace(language.options, perturb=True)
+    train(language.training, tmp_path / "whole", "mpe", options)
+    with pytest.raises(KeyboardInterrupt):
+        train(language.training, tmp_path / "resumed", "mpe", options, report=interrupt)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        train(language.training, tmp_path / "resumed", "mpe", options, executor=executor)
+    for name in "mixtures.npz", "training.tsv":
+        assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
