@@ -11,8 +11,8 @@ from tests.reference.tree_score import score_tree
 
 BATCH = 100
 BATCH_STARTS = [
-    *range(0, 2_000, BATCH),
-    *(pytest.param(first, marks=pytest.mark.slow) for first in range(2_000, 5_000, BATCH)),
+    *range(0, 1_000, BATCH),
+    *(pytest.param(first, marks=pytest.mark.slow) for first in range(1_000, 5_000, BATCH)),
 ]
 
 
