@@ -2,10 +2,11 @@
 
 import argparse
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, hybrid, lattices
+from hsearch.cli import console, hybrid, ids, lattices
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
@@ -68,18 +69,24 @@ def _rescore_lattices(arguments: argparse.Namespace) -> int:
     paths = [path for given in arguments.inputs for path in _files(Path(given))]
     lattices.prepare(arguments)
     status = Exit.OK
-    for path in console.with_progress(paths, len(paths)):
-        name = Path(path.name.removesuffix(".gz")).stem
-        try:
-            lattice = Lattice.load(path).weighted(arguments.scale, arguments.penalty)
-            name = lattice.name or name
-            lattice = lattice.rescored(ngram, weight) if ngram else lattice
-        except InputError as error:
-            console.complain(f"{name}: {error}")
-            status = Exit.BAD_INPUT
-            if arguments.json:
-                console.emit_json({"id": name, "status": "error", "text": "", "error": str(error)})
-            continue
+
+    def rescored() -> Iterator[tuple[str, Lattice]]:
+        nonlocal status
+        for path in console.with_progress(paths, len(paths)):
+            name = Path(path.name.removesuffix(".gz")).stem
+            try:
+                lattice = Lattice.load(path).weighted(arguments.scale, arguments.penalty)
+                name = lattice.name or name
+                lattice = lattice.rescored(ngram, weight) if ngram else lattice
+            except InputError as error:
+                console.complain(f"{name}: {error}")
+                status = Exit.BAD_INPUT
+                if arguments.json:
+                    console.emit_json({"id": name, "status": "error", "text": "", "error": str(error)})
+                continue
+            yield name, lattice
+
+    for name, lattice in ids.distinct(rescored(), ids.file_key) if arguments.lattice else rescored():
         lattices.write(arguments, name, lattice)
         if arguments.json:
             console.emit_json({"id": name, **_summary(lattice)})

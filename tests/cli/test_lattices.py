@@ -28,6 +28,8 @@ def test_inputs_of_one_name_each_keep_their_lattice(hsearch, yes_no, scores):
     np.save("other/clip.npy", scores("n"))
     assert hsearch(*yes_no, "clip.npy", "other/clip.npy", "--lattice", "out").out == "clip yes\nclip~2 no\n"
     assert hsearch("rescore", "out").out == "clip yes\nclip~2 no\n"
+    hsearch("rescore", "out/clip.slf", "out/clip.slf", "--lattice", "new")
+    assert sorted(path.name for path in Path("new").iterdir()) == ["clip.slf", "clip~2.slf"]
 
 
 def test_a_lattice_of_another_level(hsearch, yes_no, scores):
