@@ -14,7 +14,7 @@ from benchmarks.options import Options
 from hsearch import train
 from hsearch.evaluation import count_errors
 from hsearch.train.corpus import Utterance, read_utterances
-from hsearch.train.discriminative import MMI, MPE, Lattices
+from hsearch.train.discriminative import MMI, MPE, Discrimination
 from hsearch.train.recipes import RECIPES
 from hsearch.train.segments import read_speech
 
@@ -60,14 +60,14 @@ def _trained(trainer: train.Trainer) -> Iterator[tuple[str, list[str]]]:
     for stage in early:
         stage(trainer)
     trainer.stage = "rehearsal"
-    lattices, history, rehearsed = Lattices(trainer), trainer.parameters.history, {}
+    lattices, history, rehearsed = Discrimination(trainer), trainer.parameters.history, {}
     for criterion in MMI, MPE:
         first, count = len(history), lattices.rehearse(criterion)
         rehearsed[criterion] = count, history[first].likelihood, history[first + count].likelihood
     trainer.stage = last.__name__
     last(trainer)
     yield BASELINE, []
-    lattices = Lattices(trainer)
+    lattices = Discrimination(trainer)
     for criterion, (count, before, after) in rehearsed.items():
         lattices.train(criterion, count)
         yield criterion.name, [str(count), f"{before:.1%}", f"{after:.1%}"]

@@ -81,12 +81,12 @@ def trainer(language, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lattices(trainer):
-    return discriminative.Lattices(trainer)
+    return discriminative.Discrimination(trainer)
 
 
 @pytest.mark.parametrize("criterion", [discriminative.MMI, discriminative.MPE], ids=["mmi", "mpe"])
 def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, criterion):
-    competitors, graph, features = lattices._lessons(*next(trainer.features()))[0]
+    _, competitors, graph, features = lattices._lattices.lessons(*next(trainer.features()))[0]
     start, scale = trainer.parameters.gaussians, criterion.acoustic_scale
 
     def objective(means):
@@ -141,7 +141,7 @@ def test_the_update_follows_its_formula_and_keeps_variances_positive():
 def test_a_rehearsal_refuses_iterations_that_add_word_errors(trainer, lattices, monkeypatch):
     start = trainer.parameters.gaussians
     assert lattices.rehearse(discriminative.MPE) > 0
-    monkeypatch.setattr(lattices, "_held_out_errors", lambda gaussians: gaussians is not start)
+    monkeypatch.setattr(lattices._lattices, "held_out_errors", lambda gaussians: gaussians is not start)
     assert lattices.rehearse(discriminative.MPE) == 0
     assert trainer.parameters.gaussians is start
 

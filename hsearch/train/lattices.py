@@ -1,0 +1,101 @@
+"""The lattices of the training data, from which discriminative training learns."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hsearch.blob import Array
+from hsearch.errors import HsearchWarning
+from hsearch.evaluation import count_errors
+from hsearch.grammar.grammar import Grammar
+from hsearch.scorers.gaussians import Gaussians
+from hsearch.search.decoder import Decoder
+from hsearch.train.aligner import Accumulator, Aligner, Search, StateGraph
+from hsearch.train.competitors import Competitors
+from hsearch.train.corpus import Shard, Utterance
+from hsearch.train.design import STATE_LEVEL
+from hsearch.train.trainer import Trainer
+from hsearch.train.tuning import WORD_LOOP
+
+_BEAM, _LATTICE_BEAM = 140, 110
+_UNIGRAM_POWER = 0.5  # of the words' counts, so that rare words compete too
+
+
+class Lesson(NamedTuple):
+    utterance: Utterance
+    competitors: Competitors
+    transcript: StateGraph
+    features: Array
+
+
+class Lattices:
+    """Of all the data, under a weak unigram and the trainer's present Gaussians. They are kept on disk."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer, self._start = trainer, trainer.parameters.gaussians
+        counts = Counter(word for sentence in trainer.data.usable() for word in sentence.text.split())
+        self._unigram = [(word, None, count**_UNIGRAM_POWER) for word, count in sorted(counts.items())]
+        self._files: dict[Shard, tuple[Path, list[int]]] = {}  # each with its utterances that have a lattice
+        decoder = self._decoder(self._start)
+        shards = trainer.data.training_shards + trainer.data.held_out_shards
+        for number, (shard, features) in enumerate(trainer.features(shards)):
+            found, path = (
+                dict(self._decode(decoder, shard, features)),
+                trainer.work / f"lattices-{number}.npy",
+            )
+            with path.open("wb") as file:
+                for array in (array for competitors in found.values() for array in competitors):
+                    np.save(file, array)
+            self._files[shard] = path, list(found)
+
+    def held_out_errors(self, gaussians: Gaussians) -> int:
+        decoder, trials = self._decoder(gaussians), dict(enumerate(self._trainer.trials()))
+        references = {str(index): text for index, (text, _) in trials.items()}
+        texts = {str(index): decoder.decode_features(own).text for index, (_, own) in trials.items()}
+        return count_errors(references, texts).total
+
+    def _decoder(self, gaussians: Gaussians) -> Decoder:
+        model = self._trainer.mixture_model(gaussians)
+        decoder = Decoder(Grammar.parse(WORD_LOOP), model, beam=_BEAM, lattice_beam=_LATTICE_BEAM, reject=0)
+        decoder.set_list("words", self._unigram)
+        return decoder
+
+    def _decode(self, decoder: Decoder, shard: Shard, features: Array) -> Iterator[tuple[int, Competitors]]:
+        data, labels, state_of = self._trainer.data, self._trainer.parameters.labels, self._trainer.state_of()
+        outputs = {label: output for output, label in enumerate(labels)}
+        phones = np.unique([state_of[label].rpartition("_")[0] for label in labels], return_inverse=True)[1]
+        usable = [
+            (index, data.graphs[utterance.name], features[span])
+            for index, (utterance, span) in enumerate(shard.spans())
+            if utterance.name in data.graphs
+        ]
+        results = decoder.decode_many(
+            (frames for *_, frames in usable), executor=data.executor, takes="features", lattice=STATE_LEVEL
+        )
+        aligner, mixtures = Aligner(), Accumulator(self._start)
+        for (index, graph, frames), result in zip(usable, results, strict=True):
+            _, said = aligner.align(graph, frames, mixtures, Search(viterbi=True))
+            if result.lattice is None or not len(said):
+                name = shard.utterances[index].name
+                warnings.warn(f"{name} has no lattice to train on", HsearchWarning, stacklevel=2)
+                continue
+            in_order = said["output"][np.argsort(said["frame"])]
+            found = Competitors.of(result.lattice, decoder.model.frame_rate, outputs, phones, in_order)
+            yield index, found.without(aligner.score(found.cells, frames, mixtures))
+
+    def lessons(self, shard: Shard, features: Array) -> list[Lesson]:
+        (path, indexes), spans, graphs = self._files[shard], list(shard.spans()), self._trainer.data.graphs
+        with path.open("rb") as file:
+            return [
+                Lesson(
+                    utterance,
+                    Competitors(*(np.load(file) for _ in Competitors._fields)),
+                    graphs[utterance.name],
+                    features[span],
+                )
+                for utterance, span in map(spans.__getitem__, indexes)
+            ]
