@@ -33,8 +33,9 @@ if(HSEARCH_PYTHON)
   add_custom_command(
     OUTPUT _hsearch.c
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/python/emit_bindings.py _hsearch.c
-    DEPENDS python/emit_bindings.py include/hsearch.h)
+    DEPENDS python/emit_bindings.py python/interrupt.h include/hsearch.h frontend/transform.h train/training.h)
   python_add_library(_hsearch MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_hsearch.c)
+  target_include_directories(_hsearch PRIVATE .)
   target_link_libraries(_hsearch PRIVATE hsearch)
   install(TARGETS _hsearch DESTINATION . COMPONENT python)
 else()

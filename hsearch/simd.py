@@ -2,6 +2,9 @@
 
 import os
 
+import numpy as np
+
+from hsearch.blob import Array
 from hsearch.errors import HsearchError
 from hsearch.native import lib
 
@@ -22,3 +25,8 @@ def chosen_simd() -> int:
     if name and name not in available_simd():
         raise HsearchError(f"HSEARCH_SIMD is '{name}', but this processor has {', '.join(available_simd())}")
     return int(_CODES[name] if name else lib.HS_SIMD_BEST)
+
+
+def padded_rows(values: Array) -> Array:
+    """As the kernels take a matrix: in single precision, with rows of whole vectors."""
+    return np.pad(values, [(0, 0), (0, -values.shape[1] % MAX_LANES)]).astype(np.float32)

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "frontend/mfcc_kernels.h"
 #include "frontend/normalize.h"
+#include "frontend/parts.h"
 
 /* Rows of cepstra. `reach` copies of the first frame stand before it, and of the last frame after it. */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 struct hs_frontend {
     hs_frontend_tables tables;
     const hs_mfcc_kernels *kernels;
+    hs_transform *transform;
     hs_normalization normalization;
     hs_normalizer normalizer;
     hs_mfcc_workspace work;
@@ -55,6 +57,13 @@ static bool allocate_buffers(hs_frontend *frontend) {
            normalizer->mean && normalizer->statistics;
 }
 
+static bool transform_fits(const hs_frontend *frontend) {
+    const hs_frontend_settings *settings = &frontend->tables.settings;
+    const hs_transform_node *output = hs_transform_output(frontend->transform);
+    return frontend->transform->nodes[0].width == settings->cepstrum_count &&
+           output->width == settings->feature_count && output->reach == settings->reach;
+}
+
 hs_status hs_frontend_create(const void *blob, size_t size, hs_normalization normalization, hs_simd simd,
                              hs_frontend **created, hs_error *error) {
     *created = NULL;
@@ -72,9 +81,14 @@ hs_status hs_frontend_create(const void *blob, size_t size, hs_normalization nor
         .kernels = HS_CHOOSE_KERNELS(hs_mfcc_kernels, simd),
         .normalization = normalization,
     };
-    if (!allocate_buffers(frontend)) {
+    status = hs_transform_create(blob, size, simd, &frontend->transform, error);
+    if (status == HS_OK && !transform_fits(frontend))
+        status = hs_fail(error, HS_ERROR_TABLES,
+                         "the tables are damaged: the transform does not fit the front end");
+    if (status == HS_OK && !allocate_buffers(frontend)) status = hs_fail_memory(error);
+    if (status != HS_OK) {
         hs_frontend_destroy(frontend);
-        return hs_fail_memory(error);
+        return status;
     }
     hs_frontend_reset(frontend);
     *created = frontend;
@@ -83,6 +97,7 @@ hs_status hs_frontend_create(const void *blob, size_t size, hs_normalization nor
 
 void hs_frontend_destroy(hs_frontend *frontend) {
     if (!frontend) return;
+    hs_transform_destroy(frontend->transform);
     free(frontend->work.samples);
     free(frontend->work.spectrum);
     free(frontend->work.energies);
@@ -225,8 +240,7 @@ size_t hs_frontend_ready(const hs_frontend *frontend) {
 
 size_t hs_frontend_read(hs_frontend *frontend, float *features, size_t capacity) {
     size_t ready = hs_frontend_ready(frontend), count = ready < capacity ? ready : capacity;
-    if (count)
-        frontend->kernels->features(&frontend->tables, row(frontend, frontend->queue.next), count, features);
+    if (count) hs_frontend_transform(frontend, row(frontend, frontend->queue.next), count, features);
     frontend->queue.next += count;
     return count;
 }
@@ -244,6 +258,6 @@ size_t hs_frontend_take_cepstra(hs_frontend *frontend, const float **cepstra) {
     return count;
 }
 
-void hs_frontend_project(const hs_frontend *frontend, const float *cepstra, size_t count, float *features) {
-    frontend->kernels->features(&frontend->tables, cepstra, count, features);
+void hs_frontend_transform(hs_frontend *frontend, const float *cepstra, size_t count, float *features) {
+    hs_transform_apply(frontend->transform, cepstra, count, features, NULL);
 }

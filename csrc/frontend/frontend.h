@@ -11,6 +11,6 @@ const hs_frontend_tables *hs_frontend_tables_of(const hs_frontend *frontend);
 size_t hs_frontend_take_cepstra(hs_frontend *frontend, const float **cepstra);
 
 /* Makes `count` frames of features from count + 2 * reach rows of cepstra. */
-void hs_frontend_project(const hs_frontend *frontend, const float *cepstra, size_t count, float *features);
+void hs_frontend_transform(hs_frontend *frontend, const float *cepstra, size_t count, float *features);
 
 #endif

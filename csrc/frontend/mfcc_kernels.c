@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "frontend/multiply.h"
 #include "frontend/prediction.h"
 #include "frontend/spectrum.h"
 #include "simd/functions.h"
@@ -23,30 +24,6 @@ static void emphasize(const float *restrict samples, size_t count, float previou
     emphasized[0] = (samples[0] - preemphasis * previous) * HS_FULL_SCALE;
     for (size_t at = 1; at < count; at++)
         emphasized[at] = (samples[at] - preemphasis * samples[at - 1]) * HS_FULL_SCALE;
-}
-
-/* Rows of inputs, which may overlap, times a matrix. */
-static void multiply(const float *inputs, size_t input_stride, int input_count, const float *matrix,
-                     int output_count, size_t row_count, float *outputs) {
-    enum { ROWS = 8 }; /* independent sums, to hide the latency of each */
-    size_t matrix_stride = hs_simd_padded(output_count);
-    for (size_t first = 0; first < row_count; first += ROWS) {
-        const float *rows[ROWS];
-        UNROLLED for (int row = 0; row < ROWS; row++) rows[row] =
-            inputs + (first + row < row_count ? first + row : first) * input_stride;
-        for (int output = 0; output < output_count; output += LANES) {
-            floats sums[ROWS] = {0};
-            for (int input = 0; input < input_count; input++) {
-                floats weights = load(matrix + input * matrix_stride + output);
-                UNROLLED for (int row = 0; row < ROWS; row++) sums[row] += rows[row][input] * weights;
-            }
-            UNROLLED for (int row = 0; row < ROWS; row++) {
-                if (first + row < row_count)
-                    store_first(outputs + (first + row) * output_count + output, sums[row],
-                                output_count - output);
-            }
-        }
-    }
 }
 
 static floats filter_energy(const hs_frontend_tables *tables, const point *powers, int filter) {
@@ -107,8 +84,8 @@ static void remove_noise(const hs_frontend_tables *tables, hs_mfcc_workspace *wo
     work->noise_known = true;
 
     float *smoothed = work->gains + HS_MFCC_BLOCK * width;
-    multiply(work->gains, width, tables->settings.filter_count, tables->gain_smoothing, width, frame_count,
-             smoothed);
+    multiply(work->gains, width, tables->settings.filter_count, tables->gain_smoothing, NULL, width,
+             frame_count, smoothed);
     for (int at = 0; at < frame_count * width; at += LANES)
         store(work->energies + at, load(work->energies + at) * load(smoothed + at));
 }
@@ -121,8 +98,8 @@ static void predict(const hs_frontend_tables *tables, float *log_energies, int w
     float lags[HS_MFCC_BLOCK * (HS_HIGHEST_ORDER + 1)];
     for (int at = 0; at < frame_count * width; at += LANES)
         store(log_energies + at, exponential(load(log_energies + at) / 3));
-    multiply(log_energies, width, settings->filter_count, tables->cosine_transform, lag_count, frame_count,
-             lags);
+    multiply(log_energies, width, settings->filter_count, tables->cosine_transform, NULL, lag_count,
+             frame_count, lags);
     for (int frame = 0; frame < frame_count; frame++)
         hs_predicted_cepstra(tables, lags + frame * lag_count, cepstra + frame * settings->cepstrum_count);
 }
@@ -142,20 +119,12 @@ static void compute_cepstra(const hs_frontend_tables *tables, hs_mfcc_workspace 
     if (settings->prediction_order)
         predict(tables, work->energies, width, frame_count, cepstra);
     else
-        multiply(work->energies, width, settings->filter_count, tables->cosine_transform,
+        multiply(work->energies, width, settings->filter_count, tables->cosine_transform, NULL,
                  settings->cepstrum_count, frame_count, cepstra);
-}
-
-static void compute_features(const hs_frontend_tables *tables, const float *cepstra, size_t frame_count,
-                             float *features) {
-    const hs_frontend_settings *settings = &tables->settings;
-    multiply(cepstra, settings->cepstrum_count, (2 * settings->reach + 1) * settings->cepstrum_count,
-             tables->projection, settings->feature_count, frame_count, features);
 }
 
 const hs_mfcc_kernels HS_KERNELS(hs_mfcc_kernels) = {
     .all_in_range = all_in_range,
     .emphasize = emphasize,
     .cepstra = compute_cepstra,
-    .features = compute_features,
 };

@@ -34,10 +34,6 @@ typedef struct {
     /* Fills cepstra[frame_count][cepstrum_count] from the first frames in the workspace's samples. */
     void (*cepstra)(const hs_frontend_tables *tables, hs_mfcc_workspace *work, int frame_count,
                     float *cepstra);
-    /* Fills features[frame_count][feature_count] from cepstra[reach + frame_count + reach][cepstrum_count].
-     */
-    void (*features)(const hs_frontend_tables *tables, const float *cepstra, size_t frame_count,
-                     float *features);
 } hs_mfcc_kernels;
 
 HS_DECLARE_KERNELS(hs_mfcc_kernels);

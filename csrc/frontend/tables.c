@@ -3,7 +3,7 @@
 #include "base/blob.h"
 #include "simd/dispatch.h"
 
-enum { LARGEST_SIZE = 1 << 16, LONGEST_REACH = 64 };
+enum { LARGEST_SIZE = 1 << 16 };
 
 static bool within(int32_t value, int32_t least, int32_t most) {
     return least <= value && value <= most;
@@ -15,7 +15,7 @@ static bool sound(const hs_frontend_settings *settings) {
            within(settings->window_size, 1, fft_size) && within(settings->hop, 1, settings->window_size) &&
            within(settings->filter_count, 1, LARGEST_SIZE) &&
            within(settings->cepstrum_count, 1, LARGEST_SIZE) &&
-           within(settings->feature_count, 1, LARGEST_SIZE) && within(settings->reach, 0, LONGEST_REACH) &&
+
            settings->prior_frames >= 0 && within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
 }
 
@@ -30,7 +30,7 @@ hs_status hs_frontend_tables_read(hs_frontend_tables *tables, const void *bytes,
     if (!hs_blob_require(&blob, settings && sound(settings), "front end settings")) return blob.status;
 
     int32_t bin_count = settings->fft_size / 2, filter_count = settings->filter_count;
-    int32_t cepstrum_count = settings->cepstrum_count, span = 2 * settings->reach + 1;
+    int32_t cepstrum_count = settings->cepstrum_count;
     int32_t order = settings->prediction_order;
     *tables = (hs_frontend_tables){
         .settings = *settings,
@@ -45,7 +45,6 @@ hs_status hs_frontend_tables_read(hs_frontend_tables *tables, const void *bytes,
         .prediction_lifter =
             order ? hs_blob_sized_array(&blob, "prediction_lifter", sizeof(float), cepstrum_count) : NULL,
         .initial_mean = hs_blob_sized_array(&blob, "initial_mean", sizeof(float), cepstrum_count),
-        .projection = matrix(&blob, "projection", span * cepstrum_count, settings->feature_count),
     };
     for (int32_t bin = 0; bin < bin_count && blob.status == HS_OK; bin++)
         hs_blob_require(&blob, within(tables->bit_reversal[bin], 0, bin_count - 1), "bit_reversal");

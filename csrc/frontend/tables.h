@@ -1,4 +1,4 @@
-/* The tables of a front end. hsearch/frontend/mfcc.py makes them, so C knows nothing of mel scales,
+/* The tables of a front end. hsearch/frontend/tables.py makes them, so C knows nothing of mel scales,
  * lifters or deltas. A matrix is [input][output], with its rows padded by hs_simd_padded. */
 #ifndef HS_FRONTEND_TABLES_H
 #define HS_FRONTEND_TABLES_H
@@ -36,7 +36,6 @@ typedef struct {
     const float *cosine_transform;   /* matrix from filters to cepstra, or to the lags of prediction */
     const float *prediction_lifter;  /* [cepstrum], with prediction only */
     const float *initial_mean;       /* [cepstrum] */
-    const float *projection;         /* matrix from the cepstra of 2 * reach + 1 frames to features */
 } hs_frontend_tables;
 
 hs_status hs_frontend_tables_read(hs_frontend_tables *tables, const void *bytes, size_t size,

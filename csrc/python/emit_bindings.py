@@ -1,4 +1,4 @@
-"""Write the C source of the cffi extension, taking its declarations from the public header."""
+"""Write the C source of the cffi extension, taking its declarations from the headers that Python calls."""
 
 import re
 import sys
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from cffi import FFI
 
-header = (Path(__file__).parent.parent / "include" / "hsearch.h").read_text(encoding="utf-8")
-declarations = re.sub(r"#ifdef __cplusplus.*?#endif", "", header, flags=re.DOTALL)
+HEADERS = "include/hsearch.h", "frontend/transform.h", "train/training.h"
+
+headers = "".join((Path(__file__).parent.parent / name).read_text(encoding="utf-8") for name in HEADERS)
+declarations = re.sub(r"#ifdef __cplusplus.*?#endif", "", headers, flags=re.DOTALL)
 declarations = re.sub(r"^#.*", "", declarations, flags=re.MULTILINE)
 
 builder = FFI()

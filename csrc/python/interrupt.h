@@ -2,7 +2,9 @@
  * most. */
 #include <time.h>
 
+#include "frontend/transform.h"
 #include "hsearch.h"
+#include "train/training.h"
 
 static bool interrupt_in_python(void);
 

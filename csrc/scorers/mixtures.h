@@ -1,9 +1,10 @@
 /* Continuous mixtures: each output sums all of its own densities, however many it has. Trained models have
- * this form. hsearch/scorers/mixtures.py makes the tables. */
+ * this form. hsearch/scorers/gaussians.py makes the tables. */
 #ifndef HS_SCORERS_MIXTURES_H
 #define HS_SCORERS_MIXTURES_H
 
 #include "simd/dispatch.h"
+#include "train/training.h"
 
 enum { HS_MIXTURE_BLOCK = 2 * HS_MAX_LANES };
 

@@ -121,8 +121,8 @@ void hs_intake_frames(hs_intake *intake, int64_t start, int64_t first, hs_floats
                               (size_t)(intake->now - from), intake->prior, intake->prior_frames);
         hs_normalizer_apply(&intake->normalizer, tables, rows->items, row_count);
     }
-    hs_frontend_project(intake->frontend, rows->items, count,
-                        extend(intake->escape, frames, count * (size_t)intake->width));
+    hs_frontend_transform(intake->frontend, rows->items, count,
+                          extend(intake->escape, frames, count * (size_t)intake->width));
 }
 
 void hs_intake_keep_mean(hs_intake *intake) {

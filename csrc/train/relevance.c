@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "hsearch.h"
+#include "train/training.h"
 
 /* Past this product of variance and sparsity, a double no longer tells a function from those in use. */
 #define GREATEST_SIGNAL 1e8

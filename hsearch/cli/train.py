@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,8 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         metavar="NAME",
         default="tri",
-        help="word (whole words), mono (phones), tri (tied triphones, the default), sat (speaker-adaptive), "
-        "mmi or mpe (tri, then discriminative training), "
+        help="word (whole words), mono (phones), tri (tied triphones, the default), "
+        "lda (those on LDA and MLLT), sat (speaker-adaptive), mmi or mpe (tri, then discriminative training), "
+        "rdt or sat-rdt (lda or sat with a discriminative feature transform), "
         "svm or rvm (a kernel classifier of frames), or either of those with -hybrid or -segmental",
     )
     workers.add_arguments(parser, "sum the statistics on N threads; the model is the same")
@@ -48,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also train on warped copies of the speakers; slower, and may help with few speakers",
     )
     design.add_argument("--vtln", action="store_true", help="with sat, warp each speaker's frequencies too")
+    design.add_argument("--hlda", action="store_true", help="refine the LDA by heteroscedastic LDA")
     design.add_argument("--viterbi", action="store_true", help="train on the best path, not on all paths")
 
     tying = parser.add_argument_group("state tying")
@@ -62,6 +65,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--occupancy", "the frames that each answer must keep; lower gives more states"),
     ]:
         tying.add_argument(name, metavar="X", type=options.number_from_zero, help=meaning)
+
+    transform = parser.add_argument_group("rdt and sat-rdt recipes")
+    transform.add_argument(
+        "--transform",
+        choices=["rdt", "rdlt", "mpe-hlda", "splice", "fmpe"],
+        help="the settings that the next options change; by default rdt",
+    )
+    transform.add_argument(
+        "--regions",
+        dest="count",
+        metavar="N",
+        type=options.positive_integer,
+        help="more decode more slowly, and need more speech",
+    )
+    for name, destination, meaning in [
+        ("--projections", "projections", "that the regions share; by default each has its own"),
+        ("--offsets", "offsets", "likewise"),
+        ("--span", "reach", "the frames on each side that the long span takes"),
+    ]:
+        transform.add_argument(name, dest=destination, metavar="N", type=options.whole_number, help=meaning)
+    transform.add_argument(
+        "--procedure",
+        choices=["alternating", "fixed", "simplified"],
+        help="for sat-rdt: train the transform before the speakers' and beneath them (the default), "
+        "only before, or only beneath",
+    )
 
     kernels = parser.add_argument_group("svm and rvm recipes")
     kernels.add_argument("--kernel", choices=["rbf", "poly", "linear"], help="by default rbf")
@@ -93,7 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
         sizes = f"{states:>5} states {size:>6} {unit:<9}"
         figure = f"log {measure} {likelihood:.3f} a frame"
         if iteration.is_discriminative:
-            figure = f"expected phone accuracy {likelihood:.2%}" + " held out" * (stage == "rehearsal")
+            figure = f"expected phone accuracy {likelihood:.2%}" + " held out" * iteration.is_held_out
         bar.write(f"{stage:<12} {sizes}  {figure}", file=sys.stderr)
 
     if arguments.plot:
@@ -117,10 +146,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _options(arguments: argparse.Namespace) -> "Options":
     """Each argument has the name of its field."""
-    from hsearch.train import Options, Tying
+    from hsearch.train import TRANSFORMS, Options, Regions, Tying
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    tying, general = (
-        {name: given[name] for name in given.keys() & vars(kind())} for kind in (Tying, Options)
+    tying, regions, general = (
+        {name: given[name] for name in given.keys() & vars(kind())} for kind in (Tying, Regions, Options)
     )
-    return Options(tying=Tying(**tying), **general)
+    return Options(
+        tying=Tying(**tying), regions=replace(TRANSFORMS[arguments.transform or "rdt"], **regions), **general
+    )

@@ -12,6 +12,7 @@ from hsearch.compiled.layout import HEADER
 from hsearch.errors import GrammarError, ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
+from hsearch.frontend.transform import Transform
 from hsearch.grammar.syntax import Context, Level, NGram, Rule
 from hsearch.models.loading import ModelSource, load_model
 from hsearch.models.model import Model
@@ -78,7 +79,7 @@ def _stored_model(handle: Any, arrays: dict[str, Array], notes: dict[str, Any]) 
     if notes["scorer"] == PosteriorScorer.__name__:
         scorer = PosteriorScorer(unpack(arrays["scorer"])["offsets"])
     front_end = (
-        FrontEnd(MfccSettings(**notes["front_end"]), arrays["projection"])
+        FrontEnd(MfccSettings(**notes["front_end"]), Transform.from_arrays(unpack(arrays["transform"])))
         if len(arrays["front_end"])
         else None
     )

@@ -108,7 +108,7 @@ def _model_arrays(model: Model) -> dict[str, Array]:
             front_end.rate,
             NORMALIZATIONS[front_end.settings.normalization],
         )
-        arrays |= {"front_end": front_end.blob, "projection": front_end.projection}
+        arrays |= {"front_end": front_end.blob, "transform": pack(front_end.transform.arrays())}
     return arrays
 
 

@@ -11,6 +11,7 @@ from hsearch.errors import InputError, ModelError
 from hsearch.frontend.projections import statics, with_accelerations
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.tables import make_tables
+from hsearch.frontend.transform import Transform
 from hsearch.native import call, create, ffi, lib
 from hsearch.simd import chosen_simd
 
@@ -24,22 +25,21 @@ NORMALIZATIONS = {
 class FrontEnd:
     """Turns mono samples at `rate`, with a full scale of 1, into features. Threads may share one.
 
-    The features are the cepstra with deltas and accelerations, unless a `projection` says otherwise.
+    The features are the cepstra with deltas and accelerations, unless a `transform` says otherwise. An array
+    of hsearch.frontend.projections stands for a linear one.
     """
 
-    def __init__(self, settings: MfccSettings, projection: Array | None = None) -> None:
-        if projection is None:
-            projection = with_accelerations(settings.cepstrum_count)
-        if projection.shape[2:] != (settings.cepstrum_count,) or projection.shape[1] % 2 == 0:
-            raise ModelError(
-                f"a projection must be features × an odd span × {settings.cepstrum_count} cepstra"
-            )
+    def __init__(self, settings: MfccSettings, transform: Transform | Array | None = None) -> None:
+        if transform is None:
+            transform = with_accelerations(settings.cepstrum_count)
+        self.transform = transform if isinstance(transform, Transform) else Transform.of(transform)
+        if self.transform.input_width != settings.cepstrum_count:
+            raise ModelError(f"the transform must take {settings.cepstrum_count} cepstra")
         self.settings = settings
-        self.projection = projection
         self.rate = settings.rate
         self.frame_rate = settings.rate / settings.hop
-        self.feature_count = len(projection)
-        self.blob = make_tables(settings, projection)
+        self.feature_count = self.transform.width
+        self.blob = make_tables(settings, self.transform)
         self.blob.flags.writeable = False
 
     def features(self, samples: ArrayLike) -> NDArray[np.float32]:

@@ -4,25 +4,26 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, pack
 from hsearch.frontend.settings import MfccSettings
-from hsearch.simd import MAX_LANES
+from hsearch.frontend.transform import Transform
+from hsearch.simd import padded_rows
 
 _GAIN_SMOOTHING_REACH = 4
 _WARP_KNEE = 0.85
 
 
-def make_tables(settings: MfccSettings, projection: Array) -> Blob:
+def make_tables(settings: MfccSettings, transform: Transform) -> Blob:
     size = settings.padded_size
-    filters, smoothing, transform = _mel_filters(settings), _gain_smoothing(settings), _cosines(settings)
+    filters, smoothing, cosines = _mel_filters(settings), _gain_smoothing(settings), _cosines(settings)
     if settings.prediction_order:
-        filters, transform = filters * _equal_loudness(settings), _autocorrelation(settings)
+        filters, cosines = filters * _equal_loudness(settings), _autocorrelation(settings)
     if settings.log_energy:  # by Parseval's theorem, one more filter, and a flat one
         filters = np.vstack([filters, np.r_[1, np.full(size // 2 - 1, 2)] / size])
-        smoothing, transform = np.pad(smoothing, (0, 1)), np.pad(transform, [(0, 1), (0, 0)])
-        transform[:, 0] = 0
-        smoothing[-1, -1] = transform[-1, 0] = 1
+        smoothing, cosines = np.pad(smoothing, (0, 1)), np.pad(cosines, [(0, 1), (0, 0)])
+        cosines[:, 0] = 0
+        smoothing[-1, -1] = cosines[-1, 0] = 1
 
-    feature_count, span, cepstrum_count = projection.shape
-    sizes = (settings.window_size, settings.hop, size, len(filters), cepstrum_count, feature_count, span // 2)
+    cepstrum_count, feature_count, reach = transform.input_width, transform.width, transform.reach
+    sizes = (settings.window_size, settings.hop, size, len(filters), cepstrum_count, feature_count, reach)
     prediction = {"prediction_lifter": _lifter(settings).astype("f4")} if settings.prediction_order else {}
     switches = (settings.dither, settings.remove_dc, settings.remove_noise, settings.normalize_variance)
     used = filters > 0
@@ -38,17 +39,13 @@ def make_tables(settings: MfccSettings, projection: Array) -> Blob:
             "bit_reversal": np.arange(size // 2, dtype="i4").reshape([2] * (size.bit_length() - 2)).T.ravel(),
             "filters": filters.astype("f4"),
             "filter_bins": bins.astype("i4"),
-            "gain_smoothing": _matrix(smoothing),
-            "cosine_transform": _matrix(transform),
+            "gain_smoothing": padded_rows(smoothing),
+            "cosine_transform": padded_rows(cosines),
             "initial_mean": np.array((*settings.initial_mean, *[0] * cepstrum_count)[:cepstrum_count], "f4"),
-            "projection": _matrix(projection.reshape(feature_count, -1).T),
+            **transform.tables(),
             **prediction,
         }
     )
-
-
-def _matrix(values: Array) -> Array:
-    return np.pad(values, [(0, 0), (0, -values.shape[1] % MAX_LANES)]).astype(np.float32)
 
 
 def _corners(settings: MfccSettings) -> list[Array]:

@@ -21,6 +21,7 @@ from hsearch.errors import HsearchWarning, ModelError
 from hsearch.files import cached, read_text, write_atomically
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
+from hsearch.frontend.transform import Transform
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import Level
 from hsearch.models.calibrations import GAUSSIANS
@@ -32,14 +33,13 @@ from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm import GmmScorer
 from hsearch.scorers.gmm_tables import Mixtures, make_tables
 
-FORMAT = 2
-_PLAIN_FORMAT = 1  # of a folder without a classifier, which earlier versions can read too
-SETTINGS, PROJECTION, LABELS = "model.json", "projection.npy", "labels.txt"
+FORMAT = 3
+SETTINGS, TRANSFORM, LABELS = "model.json", "transform.npz", "labels.txt"
 MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES = "mixtures.npz", "speaker_mixtures.npz", "adapted_mixtures.npz"
 LEVELS, UPPER_LEVELS, LEXICON, TREES = "levels.hsg", "upper.hsg", "words.dict", "states.trees"
 HISTORY, CLASSIFIER = "training.tsv", "classifier.npz"
 TEXTS = (LEVELS, UPPER_LEVELS, LEXICON, TREES, LABELS)
-_OWN_FILES = (SETTINGS, PROJECTION, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, CLASSIFIER, *TEXTS)
+_OWN_FILES = (SETTINGS, TRANSFORM, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, CLASSIFIER, *TEXTS)
 _USES = "frames", "hybrid", "segmental"
 
 
@@ -63,7 +63,7 @@ class TrainedModel(Model):
         super().__init__(GmmScorer(gaussians.blob()), labels, front_end=front_end, levels=levels)
         for own in filter(None, (gaussians, speaker_gaussians)):
             if (len(own.sizes), own.means.shape[1]) != (len(labels), front_end.feature_count):
-                raise ModelError("the mixtures do not fit the labels and the projection")
+                raise ModelError("the mixtures do not fit the labels and the features")
         self.folder = folder
         self.gaussians, self.speaker_gaussians = gaussians, speaker_gaussians
         self.is_speaker_adaptive = speaker_gaussians is not None
@@ -100,9 +100,9 @@ def read_settings(folder: Path) -> dict[str, Any]:
         raise ModelError(f"{folder / SETTINGS} is not JSON: {error}") from None
     if not isinstance(settings, dict) or "hsearch_format" not in settings:
         raise ModelError(f"{folder / SETTINGS} is not of an hsearch model: it has no hsearch_format")
-    if settings["hsearch_format"] not in (_PLAIN_FORMAT, FORMAT):
+    if settings["hsearch_format"] != FORMAT:
         raise ModelError(
-            f"{folder} is in format {settings['hsearch_format']}, but this hsearch reads formats up to "
+            f"{folder} is in format {settings['hsearch_format']}, but this hsearch reads format "
             f"{FORMAT}; upgrade hsearch, or train the model again"
         )
     return settings
@@ -112,7 +112,7 @@ def load_folder(folder: Path) -> Model:
     settings = read_settings(folder)
     try:
         cepstra = MfccSettings(**settings["front_end"])
-        front_end = FrontEnd(cepstra, _read_arrays(folder / PROJECTION)[""])
+        front_end = FrontEnd(cepstra, Transform.from_arrays(_read_arrays(folder / TRANSFORM)))
         if "base" in settings:
             return _load_adapted(folder, sphinx_folder(settings["base"]), front_end)
         levels = Grammar.load(folder / LEVELS).syntax.levels
@@ -161,11 +161,9 @@ def _load_adapted(folder: Path, base: Path, front_end: FrontEnd) -> Model:
 
 
 def _read_arrays(path: Path) -> dict[str, Array]:
-    """The one array of a `.npy` has the empty name."""
     try:
         with path.open("rb") as file:
-            content = np.load(file, allow_pickle=False)
-            return {"": content} if isinstance(content, np.ndarray) else dict(content)
+            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise ModelError(f"cannot read {path.name}: {error}") from None
 
@@ -210,16 +208,14 @@ def write_folder(
     folder = folder.resolve()
     digests = {name: _digest(files[name]) for name in TEXTS if name in files}
     settings = {
-        "hsearch_format": FORMAT if "classifier" in settings else _PLAIN_FORMAT,
+        "hsearch_format": FORMAT,
         **settings,
         "front_end": asdict(front_end.settings),
         "digests": digests,
     }
-    projection = io.BytesIO()
-    np.save(projection, front_end.projection)
     files = files | {
         SETTINGS: f"{json.dumps(settings, indent=2)}\n".encode(),
-        PROJECTION: projection.getvalue(),
+        TRANSFORM: archive(front_end.transform.arrays()),
     }
 
     new, old = (folder.with_name(f".{folder.name}.{os.urandom(6).hex()}.{age}") for age in ("new", "old"))

@@ -15,6 +15,6 @@ def with_classifier(base: TrainedModel, settings: Mapping[str, Any], arrays: Map
     """A state's posterior over its prior is its likelihood, but for a factor that all states share."""
     machine = KernelMachine.from_arrays(arrays)
     if machine.dimension_count != base.gaussians.means.shape[1]:
-        raise ModelError("the classifier does not fit the projection")
+        raise ModelError("the classifier does not fit the features")
     scorer = KernelScorer(machine, settings["link"], -arrays["log_priors"], settings["gain"])
     return Model(scorer, base.labels, front_end=base.front_end, levels=base.levels)

@@ -2,10 +2,21 @@
 
 from hsearch.train.adaptation import adapt
 from hsearch.train.aligner import Search
-from hsearch.train.options import Options, Tying
+from hsearch.train.options import TRANSFORMS, Options, Regions, Tying
 from hsearch.train.parameters import Iteration
 from hsearch.train.recipes import train
 from hsearch.train.trainer import Trainer
 from hsearch.train.two_pass import decode_by_speaker
 
-__all__ = ["Iteration", "Options", "Search", "Trainer", "Tying", "adapt", "decode_by_speaker", "train"]
+__all__ = [
+    "TRANSFORMS",
+    "Iteration",
+    "Options",
+    "Regions",
+    "Search",
+    "Trainer",
+    "Tying",
+    "adapt",
+    "decode_by_speaker",
+    "train",
+]

@@ -1,6 +1,6 @@
 """Which state each frame is in, and in what context: the classes for tying and for LDA."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
@@ -75,3 +75,14 @@ def sum_by_class(classes: Array, class_count: int, features: Array) -> tuple[Arr
         for power in (1, 2)
     ]
     return counts, np.transpose(moments, (2, 0, 1))
+
+
+def class_products(shards: Iterable[tuple[Array, Array]], class_count: int, width: int) -> Array:
+    """From each shard's classes and features: a sum of x xᵀ for each class, where x is a frame and a 1."""
+    sums = np.zeros((class_count, width + 1, width + 1))
+    for classes, features in shards:
+        extended = np.column_stack([features, np.ones(len(features))])
+        for number in np.unique(classes[classes >= 0]):
+            members = extended[classes == number]
+            sums[number] += members.T @ members
+    return sums

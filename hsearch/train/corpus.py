@@ -15,6 +15,7 @@ from hsearch.evaluation import read_transcripts
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
+from hsearch.frontend.transform import Transform
 from hsearch.lm.sentences import bare_word
 from hsearch.parallel.parcels import Parcel, opened
 
@@ -118,6 +119,33 @@ class Shard:
 
     def spans(self) -> Iterator[tuple[Utterance, slice]]:
         return zip(self.utterances, (slice(*ends) for ends in pairwise(self.starts)), strict=True)
+
+    def part(self, keep: Callable[[Utterance], bool]) -> "Shard":
+        """The utterances to keep must be neighbours, as a speaker's are, and all that are no copies."""
+        utterances, spans = zip(*(pair for pair in self.spans() if keep(pair[0])), strict=True)
+        first, end = spans[0].start, spans[-1].stop
+        return Shard(
+            self.features()[first:end], list(utterances), [0, *(span.stop - first for span in spans)]
+        )
+
+    def of(self, speaker: str) -> "Shard":
+        return self.part(lambda utterance: utterance.speaker == speaker)
+
+    def padded(self, reach: int) -> tuple[Array, Array]:
+        """The rows with copies at the ends of each utterance, as a front end has them before its transform;
+        and where each frame is among the features that those give."""
+        spans = [span for _, span in self.spans() if span.stop > span.start]
+        rows = [np.arange(own.start - reach, own.stop + reach).clip(own.start, own.stop - 1) for own in spans]
+        shifts = np.repeat(2 * reach * np.arange(len(spans)), [span.stop - span.start for span in spans])
+        return self.features()[np.concatenate(rows)], np.arange(len(shifts)) + shifts
+
+    def transformed(self, transform: Transform | None) -> Array:
+        if transform is None:
+            return self.features()
+        if not self.starts[-1]:
+            return np.zeros((0, transform.width), np.float32)
+        rows, places = self.padded(transform.reach)
+        return np.asarray(transform.apply(rows)[places])
 
     def speaker_spans(self) -> Iterator[tuple[str, slice]]:
         for speaker, group in groupby(self.spans(), lambda pair: pair[0].speaker):

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial, reduce
+from itertools import groupby
 from operator import iadd
 from pathlib import Path
 from typing import Any, TypeVar
@@ -65,10 +66,7 @@ class Data:
         perturbations: list[float],
     ) -> None:
         """Compute and store the features of all utterances."""
-        training, held_out = (
-            [part[first : first + _SHARD_UTTERANCES] for first in range(0, len(part), _SHARD_UTTERANCES)]
-            for part in (self.training, self.held_out)
-        )
+        training, held_out = _sharded(self.training), _sharded(self.held_out)
         groups = training + held_out
         recordings = ([for_worker(own.audio, self.executor) for own in group] for group in groups)
         task, shards = partial(make_shard, settings, projection, warps, perturbations), []
@@ -120,3 +118,17 @@ class Data:
             self.graphs.pop(name, None)
         self.require(total.frame_count > 0)
         return total
+
+
+def _sharded(utterances: list[Utterance]) -> list[list[Utterance]]:
+    """A shard ends with a speaker if it can, so that leaving it out leaves out whole speakers."""
+    shards: list[list[Utterance]] = []
+    for _, group in groupby(utterances, lambda utterance: utterance.speaker):
+        said = list(group)
+        if shards and len(shards[-1]) + len(said) <= _SHARD_UTTERANCES:
+            shards[-1] += said
+        else:
+            shards += [
+                said[first : first + _SHARD_UTTERANCES] for first in range(0, len(said), _SHARD_UTTERANCES)
+            ]
+    return shards

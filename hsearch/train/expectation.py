@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.frontend.transform import Transform
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.corpus import Shard
@@ -34,16 +35,16 @@ class Sums:
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """The Gaussians see the stored features times `matrix`, and then through their speaker's transform."""
+    """The Gaussians see the stored features through `transform`, and then through their speaker's."""
 
     gaussians: Gaussians
-    matrix: Array | None
+    transform: Transform | None
     speakers: Mapping[str, Array]
     search: Search
     for_transforms: bool = False
 
     def __call__(self, shard: Shard, graphs: list[StateGraph | None]) -> Sums:
-        plain = shard_features(shard, self.matrix)
+        plain = shard.transformed(self.transform)
         features = adapted_features(shard, plain, self.speakers)
         aligner, accumulator = Aligner(), Accumulator(self.gaussians)
         output_count = len(self.gaussians.sizes)
@@ -75,8 +76,16 @@ class Expectation:
         return sums
 
 
-def shard_features(shard: Shard, matrix: Array | None) -> Array:
-    return shard.features() if matrix is None else shard.features() @ matrix.T.astype(np.float32)
+def best_outputs(
+    shard: Shard, features: Array, graphs: Mapping[str, StateGraph], gaussians: Gaussians
+) -> Array:
+    """Each frame's output on the best path through its transcript, or -1 if there is none."""
+    aligner, mixtures, outputs = Aligner(), Accumulator(gaussians), np.full(len(features), -1)
+    for utterance, span in shard.spans():
+        if utterance.name in graphs:
+            _, path = aligner.align(graphs[utterance.name], features[span], mixtures, Search(viterbi=True))
+            outputs[span][path["frame"]] = path["output"]
+    return outputs
 
 
 def adapted_features(shard: Shard, features: Array, speakers: Mapping[str, Array]) -> Array:

@@ -39,8 +39,14 @@ def single_gaussians(counts: Array, moments: Array, floor: Array, smoothing: flo
     return reestimated(flat, GaussianSums(counts, moments), floor, smoothing)
 
 
+def smoothed_variances(counts: Array, likeliest: Array, floor: Array, smoothing: float) -> Array:
+    """Each leans on the average one as if on `smoothing` frames. `counts` is a column."""
+    average = (counts * likeliest).sum(axis=0) / counts.sum()
+    return np.asarray(np.maximum((counts * likeliest + smoothing * average) / (counts + smoothing), floor))
+
+
 def reestimated(old: Gaussians, sums: GaussianSums, floor: Array, smoothing: float) -> Gaussians:
-    """The likeliest Gaussians, but that each variance leans on the average one as if on `smoothing` frames.
+    """The likeliest Gaussians, but for their smoothed variances.
 
     A variance stays between its old value and the likeliest, so the likelihood cannot fall.
     """
@@ -48,8 +54,7 @@ def reestimated(old: Gaussians, sums: GaussianSums, floor: Array, smoothing: flo
     counts = np.maximum(sums.counts, _LEAST_COUNT)[:, None]
     means = np.where(seen, sums.moments[:, 0] / counts, old.means)
     likeliest = np.where(seen, sums.moments[:, 1] / counts - means**2, old.variances)
-    average = (counts * likeliest).sum(axis=0) / counts.sum()
-    smoothed = np.maximum((counts * likeliest + smoothing * average) / (counts + smoothing), floor)
+    smoothed = smoothed_variances(counts, likeliest, floor, smoothing)
     variances = smoothed.clip(np.minimum(likeliest, old.variances), np.maximum(likeliest, old.variances))
     weights = counts[:, 0] / np.add.reduceat(counts[:, 0], old.starts)[old.outputs]
     return Gaussians(means, variances, weights, old.sizes)

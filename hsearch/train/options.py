@@ -22,7 +22,7 @@ File = str | PathLike[str]
 
 _HIGHEST_RATE = 16000
 _RECORDINGS_ASKED = 50
-_WIDEST_SPLICE, _MOST_VECTORS = 15, 10_000
+_WIDEST_SPLICE, _MOST_VECTORS, _MOST_REGIONS = 15, 10_000, 2000
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,37 @@ class Tying:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Regions:
+    """The terms that a region-dependent transform adds to the features of LDA and MLLT."""
+
+    count: int = 32
+    reach: int = 7  # of the long span, in frames on each side
+    shared: bool = True  # one projection of the long span for all regions
+    projections: int | None = None  # how many the regions have between them; None for one each
+    offsets: int | None = None  # likewise
+    long: bool = False  # whether those projections take the long span, or the features of LDA and MLLT
+
+    def __post_init__(self) -> None:
+        limits = [("regions", self.count, 1, _MOST_REGIONS), ("span", self.reach, 0, _WIDEST_SPLICE)]
+        limits += [(name, getattr(self, name) or 0, 0, self.count) for name in ("projections", "offsets")]
+        for name, value, least, most in limits:
+            if value not in range(least, most + 1):
+                raise HsearchError(f"{name} must be a whole number from {least} to {most}, not {value}")
+        if not self.shared and self.projections == self.offsets == 0:
+            raise HsearchError("a transform with no projections and no offsets has nothing to train")
+
+
+TRANSFORMS = {
+    "rdt": Regions(),
+    "rdlt": Regions(count=16, long=True),
+    "mpe-hlda": Regions(count=1, projections=0, offsets=0),
+    "splice": Regions(count=256, shared=False, projections=0),
+    "fmpe": Regions(count=64, shared=False),
+}
+PROCEDURES = "alternating", "fixed", "simplified"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
     lexicon: File | None = None  # with none, letters serve as phones
     topology: File | None = None  # a grammar of one level, with the shapes of the HMMs
@@ -43,6 +74,7 @@ class Options:
     grammar: File | None = None  # to tune on, in place of the training sentences
     front_end: MfccSettings | None = None  # by default it suits the recordings' rate
     features: Literal["plp", "mfcc"] = "plp"  # of that default
+    hlda: bool = False  # refine the LDA of the recipes that have one
     vtln: bool = False  # warp each speaker's frequencies too, in speaker-adaptive training
     context: int = 1  # neighbours on each side: 1 for triphones, 2 for quinphones
     questions: File | None = None  # a grammar with a class for each; without it, units are clustered
@@ -52,6 +84,8 @@ class Options:
     perturb: bool = False  # train on two warped copies of each speaker too
     viterbi: bool = False  # in place of Baum-Welch
     seed: int = 0
+    regions: Regions = TRANSFORMS["rdt"]  # for the recipes rdt and sat-rdt
+    procedure: str = PROCEDURES[0]  # how sat-rdt combines the transform with those of the speakers
     # For the kernel recipes. None leaves the choice to the recipe.
     kernel: Kind = "rbf"
     gamma: float | None = None  # the kernel's sharpness
@@ -63,6 +97,10 @@ class Options:
 
     def __post_init__(self) -> None:
         Kernel(self.kernel)
+        if self.procedure not in PROCEDURES:
+            raise HsearchError(
+                f"the procedure must be one of {', '.join(PROCEDURES)}, not '{self.procedure}'"
+            )
         for name in "gamma", "cost", "samples", "vectors", "iterations":
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
                 raise HsearchError(f"{name} must be a number above 0, not {value}")

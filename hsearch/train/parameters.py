@@ -9,18 +9,17 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.files import write_atomically
+from hsearch.frontend.transform import Transform
 from hsearch.models.folder import Classifier, archive
 from hsearch.network.trees import Tree, format_trees, parse_trees
 from hsearch.scorers.gaussians import Gaussians
-
-_MIXTURES = ("gaussians", "first_pass")
 
 
 class Iteration(NamedTuple):
     """The likelihood is the log for a frame, under the Gaussians that the iteration began with.
 
     A round of a classifier has its vectors in place of the Gaussians, and the log posterior that it reached.
-    A discriminative iteration has the expected phone accuracy: in a rehearsal, that of the held-out speakers.
+    A discriminative iteration has the expected phone accuracy: of the training data, or held out.
     """
 
     stage: str
@@ -34,7 +33,11 @@ class Iteration(NamedTuple):
 
     @property
     def is_discriminative(self) -> bool:
-        return self.stage in ("rehearsal", "mmi", "mpe")
+        return self.stage in ("mmi", "mpe") or self.is_held_out
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.stage in ("rehearsal", "rdt", "adapted_rdt")
 
 
 @dataclass(eq=False)
@@ -46,11 +49,10 @@ class Parameters:
     stays: dict[str, float] = field(default_factory=dict)  # the self-loops, by untied state
     unfolded_stays: dict[str, float] = field(default_factory=dict)  # those in the transcripts' graphs
     trees: dict[str, Tree] = field(default_factory=dict)
-    splice: int = 0  # frames on each side that the stored features span; 0 for deltas and accelerations
-    matrix: Array | None = None  # from the stored features to the model's
+    transform: Transform | None = None  # of the stored cepstra; with none, cepstra and slopes are stored
     perturbations: list[float] = field(default_factory=list)
     warps: dict[str, float] = field(default_factory=dict)  # by speaker
-    transforms: dict[str, Array] = field(default_factory=dict)  # likewise
+    speakers: dict[str, Array] = field(default_factory=dict)  # each one's constrained MLLR transform
     first_pass: Gaussians | None = None  # those from before speakers were transformed
     settings: dict[str, float] = field(default_factory=lambda: {"scale": 12.0, "penalty": 0.0, "beam": 140.0})
     classifier: Classifier | None = None  # the product of a kernel recipe
@@ -64,7 +66,7 @@ class Parameters:
         arrays: dict[str, Array] = {}
         plain: dict[str, object] = {}
         for name, value in vars(self).items():
-            if isinstance(value, Gaussians):
+            if isinstance(value, Gaussians | Transform):
                 arrays |= {f"{name}.{part}": array for part, array in value.arrays().items()}
             elif isinstance(value, Classifier):
                 arrays |= {f"{name}.{part}": array for part, array in value.arrays.items()}
@@ -73,8 +75,8 @@ class Parameters:
                 arrays[name] = value
             else:
                 plain[name] = value
-        arrays["transforms"] = np.array(list(self.transforms.values()))
-        plain |= {"trees": format_trees(self.trees), "transforms": list(self.transforms)}
+        arrays["speakers"] = np.array(list(self.speakers.values()))
+        plain |= {"trees": format_trees(self.trees), "speakers": list(self.speakers)}
         write_atomically(path, archive(arrays | {"plain": json.dumps(plain), "fingerprint": fingerprint}))
 
     @classmethod
@@ -86,7 +88,7 @@ class Parameters:
             if arrays["fingerprint"] != fingerprint:
                 return None
             values = json.loads(str(arrays["plain"]))
-            values["transforms"] = dict(zip(values["transforms"], arrays["transforms"], strict=True))
+            values["speakers"] = dict(zip(values["speakers"], arrays["speakers"], strict=True))
             values["trees"] = parse_trees(values["trees"], str(path))
             values["history"] = [Iteration(*row) for row in values["history"]]
 
@@ -96,5 +98,8 @@ class Parameters:
             if values["classifier"]:
                 values["classifier"] = Classifier(**values["classifier"], arrays=parts("classifier"))
             for name in {item.name for item in fields(cls)} - values.keys():
-                values[name] = Gaussians(**parts(name)) if name in _MIXTURES else arrays[name]
+                if name == "transform":
+                    values[name] = Transform.from_arrays(parts(name))
+                else:
+                    values[name] = arrays[name] if name in arrays else Gaussians(**parts(name))
         return cls(**values)

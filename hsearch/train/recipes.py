@@ -14,17 +14,29 @@ from hsearch.train.design import DESIGNS
 from hsearch.train.discriminative import MMI, MPE, mmi, mpe, rehearsal_of
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
-from hsearch.train.stages import Stage, adaptive, all_speakers, bootstrap, flat, lda_mllt, mixtures, tied
+from hsearch.train.stages import (
+    LDA_SYSTEM,
+    TRI_SYSTEM,
+    Stage,
+    adaptive,
+    all_speakers,
+    flat,
+    lda_mllt,
+    mixtures,
+)
 from hsearch.train.trainer import Trainer
 
 RECIPES: dict[str, list[Stage]] = {
     "word": [flat, mixtures, all_speakers],
     "mono": [flat, mixtures, all_speakers],
-    "tri": [flat, bootstrap, tied, mixtures, all_speakers],
-    "sat": [flat, bootstrap, tied, lda_mllt, mixtures, all_speakers, adaptive],
-    "mmi": [flat, bootstrap, tied, mixtures, rehearsal_of(MMI), all_speakers, mmi],
-    "mpe": [flat, bootstrap, tied, mixtures, rehearsal_of(MPE), all_speakers, mpe],
+    "tri": [*TRI_SYSTEM, all_speakers],
+    "lda": [*LDA_SYSTEM, all_speakers],
+    "sat": [*LDA_SYSTEM, all_speakers, adaptive],
+    "mmi": [*TRI_SYSTEM, rehearsal_of(MMI), all_speakers, mmi],
+    "mpe": [*TRI_SYSTEM, rehearsal_of(MPE), all_speakers, mpe],
 }
+
+TRANSFORM_RECIPES = "rdt", "sat-rdt"  # their stages are in hsearch.train.rdt, which is slow to import
 
 # Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.USE.
 KERNEL_RECIPES = {
@@ -34,11 +46,13 @@ KERNEL_RECIPES = {
 }
 
 
-def stages_of(recipe: str) -> list[Stage]:
+def stages_of(recipe: str, options: Options) -> list[Stage]:
     if recipe in RECIPES:
         return RECIPES[recipe]
+    if recipe in TRANSFORM_RECIPES:
+        return list(import_module("hsearch.train.rdt").stages(recipe, options.procedure))
     if recipe not in KERNEL_RECIPES:
-        names = [*RECIPES, *KERNEL_RECIPES]
+        names = [*RECIPES, *TRANSFORM_RECIPES, *KERNEL_RECIPES]
         raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, names, ', '.join(names))}")
     import_module("hsearch.classifiers")  # to report a missing scikit-learn now, and not after the Gaussians
     use, kind = KERNEL_RECIPES[recipe]
@@ -58,13 +72,13 @@ def train(
 
     The work lies in `OUTPUT.training` until the model is whole. The same call resumes from there.
     """
-    stages = stages_of(recipe)
     options, output = options or Options(), Path(output).resolve()
+    stages = stages_of(recipe, options)
     if recipe == "word":
         options = replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
     if options.vtln and adaptive not in stages:
-        raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat")
-    _refuse_idle_options(recipe, options)
+        raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat or sat-rdt")
+    _refuse_idle_options(recipe, stages, options)
     check_replaceable(output)
     work = _claim(output.with_name(f"{output.name}.training"))
     checkpoint = work / "checkpoint.npz"
@@ -92,10 +106,12 @@ def train(
     return trainer
 
 
-def _refuse_idle_options(recipe: str, options: Options) -> None:
+def _refuse_idle_options(recipe: str, stages: list[Stage], options: Options) -> None:
     use, kind = KERNEL_RECIPES.get(recipe, (None, None))
     idle = ["splice", "vectors", "iterations"] * (use != "frames") + ["cost"] * (kind != "svm")
     idle += ["kernel", "gamma", "samples", "cost"] * (use not in ("frames", "hybrid"))
+    idle += ["hlda"] * (lda_mllt not in stages) + ["regions"] * (recipe not in TRANSFORM_RECIPES)
+    idle += ["procedure"] * (recipe != "sat-rdt")
     if given := [name for name in dict.fromkeys(idle) if getattr(options, name) != getattr(Options, name)]:
         raise HsearchError(f"the recipe {recipe} has no use for {' or '.join(given)}")
 

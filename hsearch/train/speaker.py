@@ -8,7 +8,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import chained
+from hsearch.frontend.parts import SpeakerTransform
 from hsearch.models.model import Model
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.result import Node, Result
@@ -77,7 +77,7 @@ def best_warp(model: Model, speech: list[Heard]) -> float:
 
 
 def warped(front_end: FrontEnd, warp: float) -> FrontEnd:
-    return FrontEnd(replace(front_end.settings, warp=warp), front_end.projection)
+    return FrontEnd(replace(front_end.settings, warp=warp), front_end.transform)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Acoustics:
     streams: list[Gaussians]
 
     def with_cmllr(self, speech: list[Heard]) -> Self:
-        """Constrained MLLR. Its matrix joins the front end's projection, and its offsets move the means."""
+        """Constrained MLLR, as one more part of the front end's transform."""
         features, occupancies = self._frames(speech)
         transform = np.eye(features.shape[1], features.shape[1] + 1)
         accumulators = list(map(Accumulator, self.streams))
@@ -101,9 +101,8 @@ class Acoustics:
             transform = transforms.constrained_mllr(
                 transforms.TransformSums.of(features, np.concatenate(pulls, axis=2))
             )
-        front_end = FrontEnd(self.front_end.settings, chained(self.front_end.projection, transform[:, :-1]))
-        offsets = zip(self.streams, self._by_stream(transform[:, -1]), strict=True)
-        return type(self)(front_end, [replace(own, means=own.means - offset) for own, offset in offsets])
+        fitted = self.front_end.transform.then(SpeakerTransform(transform))
+        return replace(self, front_end=FrontEnd(self.front_end.settings, fitted))
 
     def with_mllr(self, speech: list[Heard]) -> Self:
         """One affine transform for all the means of each stream."""

@@ -43,6 +43,8 @@ def lda_mllt(trainer: Trainer) -> None:
     alignment = trainer.align(trainer.options.context)
     trainer.estimate_lda(alignment)
     trainer.tie(alignment)
+    if trainer.options.hlda:
+        trainer.estimate_hlda()
     for _ in range(3):
         trainer.estimate_mllt()
 
@@ -56,10 +58,18 @@ def adaptive(trainer: Trainer) -> None:
     if trainer.options.vtln:
         trainer.estimate_warps()
         trainer.reestimate()
-    for _ in range(3):
+    fit_speakers(trainer, rounds=3)
+
+
+def fit_speakers(trainer: Trainer, rounds: int) -> None:
+    for _ in range(rounds):
         trainer.estimate_speakers()
         trainer.reestimate()
         trainer.reestimate()
+
+
+TRI_SYSTEM: list[Stage] = [flat, bootstrap, tied, mixtures]
+LDA_SYSTEM: list[Stage] = [flat, bootstrap, tied, lda_mllt, mixtures]
 
 
 def _budget(trainer: Trainer) -> int:

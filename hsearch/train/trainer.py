@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -12,7 +13,8 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import chained, spliced, with_slopes
+from hsearch.frontend.projections import spliced, statics, with_slopes
+from hsearch.frontend.transform import PROJECTED, Transform
 from hsearch.models.folder import TrainedModel
 from hsearch.models.model import Model
 from hsearch.network.trees import leaves
@@ -21,12 +23,12 @@ from hsearch.search.decoder import Decoder
 from hsearch.search.result import Result
 from hsearch.train import maximization, transforms
 from hsearch.train.aligner import Search
-from hsearch.train.alignment import Alignment, sum_by_class
+from hsearch.train.alignment import Alignment, class_products, sum_by_class
 from hsearch.train.calibration import calibrated
 from hsearch.train.corpus import Example, Shard
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
-from hsearch.train.expectation import Expectation, Sums, adapted_features, shard_features
+from hsearch.train.expectation import Expectation, Sums, adapted_features, best_outputs
 from hsearch.train.options import File, Options, Tying, front_end_for
 from hsearch.train.output import build_model, write_model
 from hsearch.train.parameters import Iteration, Parameters
@@ -65,7 +67,7 @@ class Trainer:
         """Give every state one Gaussian, that of all the frames."""
         self._extract(None)
         states = self.design.states
-        counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, len(self._projection)))
+        counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, 3 * self._cepstra.cepstrum_count))
         for features in map(Shard.features, self.data.training_shards):
             counts[0] += len(features)
             moments[0] += [features.sum(axis=0, dtype=float), np.square(features).sum(axis=0, dtype=float)]
@@ -156,9 +158,18 @@ class Trainer:
             for utterance, span in shard.spans():
                 classes[-1][span] = states.get(utterance.name, -1)
         self._estimate_lda(classes, len(own.labels), splice, width)
-        own.occupancies, moments = self._class_sums(classes, len(own.labels))
-        floor = own.variance_floor = maximization.variance_floor(own.occupancies, moments)
-        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
+        self._restart(classes)
+
+    def estimate_hlda(self) -> None:
+        """Refine a linear transform for states whose covariances differ. Then start again, as above."""
+        own, graphs, linear = self.parameters, self.data.graphs, self.front_end().transform
+        states = [best_outputs(shard, features, graphs, own.gaussians) for shard, features in self.features()]
+        start = linear.weights(PROJECTED)
+        self._set_projection(np.eye(start.shape[1]))
+        classes = zip(states, (features for _, features in self.features()), strict=True)
+        products = class_products(classes, len(own.labels), start.shape[1])
+        self._set_projection(transforms.hlda(products, start, self.options.smoothing))
+        self._restart(states)
 
     def estimate_mllt(self) -> None:
         """An iteration that also turns the features, so that diagonal covariances fit them better."""
@@ -172,11 +183,11 @@ class Trainer:
         turn = transforms.mllt(so_far[0], own.gaussians, sums.gaussians)
         self._maximize(sums)
         own.gaussians = replace(own.gaussians, means=own.gaussians.means @ turn.T, variances=variances)
-        own.matrix = turn if own.matrix is None else turn @ own.matrix
+        self._set_projection(turn @ self.front_end().transform.weights(PROJECTED))
 
     def estimate_warps(self) -> None:
         """Find each speaker's warp of the frequencies. Later iterations see that, and no copies."""
-        own, model, front_end = self.parameters, self.mixture_model(), self._front_end()
+        own, model, front_end = self.parameters, self.mixture_model(), self.front_end()
         transcripts = Transcripts(model)
         for speaker, utterances in groupby(self.data.usable(), lambda utterance: utterance.speaker):
             speech = []
@@ -190,9 +201,9 @@ class Trainer:
 
     def estimate_speakers(self) -> None:
         """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
-        own = self.parameters
+        own, shards = self.parameters, self.data.training_shards + self.data.held_out_shards
         own.first_pass = own.first_pass or own.gaussians
-        shards_left = Counter(name for shard in self.shards() for name, _ in shard.speaker_spans())
+        shards_left = Counter(name for shard in shards for name, _ in shard.speaker_spans())
         so_far: dict[str, transforms.TransformSums] = {}
         fitted = {}
 
@@ -202,8 +213,8 @@ class Trainer:
             if not shards_left[speaker]:
                 fitted[speaker] = transforms.constrained_mllr(so_far.pop(speaker))
 
-        self._expect(take_speaker=add)
-        own.transforms = fitted
+        self._expect(take_speaker=add, shards=shards)
+        own.speakers = fitted
 
     def shards(self) -> list[Shard]:
         """Those that are trained on at present."""
@@ -213,7 +224,7 @@ class Trainer:
         """As the Gaussians see them, by default for the shards that are trained on."""
         own = self.parameters
         for shard in self.shards() if shards is None else shards:
-            yield shard, adapted_features(shard, shard_features(shard, own.matrix), own.transforms)
+            yield shard, adapted_features(shard, shard.transformed(own.transform), own.speakers)
 
     def state_of(self) -> dict[str, str]:
         """The untied state of each label."""
@@ -263,6 +274,13 @@ class Trainer:
         own = self.parameters
         own.settings, own.holding_out = self.tuned(self.mixture_model(), own.settings), False
 
+    @contextmanager
+    def in_stage(self, name: str) -> Iterator[None]:
+        """For a stage that has another within it."""
+        outer, self.stage = self.stage, name
+        yield
+        self.stage = outer
+
     def record(self, size: int, likelihood: float) -> None:
         """Add an iteration to the history, and report it."""
         own = self.parameters
@@ -273,7 +291,7 @@ class Trainer:
     def mixture_model(self, gaussians: Gaussians | None = None) -> TrainedModel:
         """The Gaussians as they stand, or others in their place, without any classifier."""
         own = replace(self.parameters, gaussians=gaussians or self.parameters.gaussians)
-        return build_model(self.design, own, self._front_end(), self.work)
+        return build_model(self.design, own, self.front_end(), self.work)
 
     def model(self) -> Model:
         """The model as it stands. It needs the files in `work`; `save` makes one that lasts."""
@@ -282,30 +300,39 @@ class Trainer:
 
     def save(self, output: File) -> None:
         calibration = calibrated(self.model(), self.data.usable())
-        write_model(self.design, self.parameters, self._front_end(), calibration, Path(output))
+        write_model(self.design, self.parameters, self.front_end(), calibration, Path(output))
 
-    def _front_end(self) -> FrontEnd:
-        matrix = self.parameters.matrix
-        return FrontEnd(
-            self._cepstra, self._projection if matrix is None else chained(self._projection, matrix)
-        )
+    def front_end(self) -> FrontEnd:
+        return FrontEnd(self._cepstra, self.parameters.transform or with_slopes(self._cepstra.cepstrum_count))
 
     def _extract(self, own: Parameters | None) -> None:
-        splice, warps, perturbations = (own.splice, own.warps, own.perturbations) if own else (0, {}, [])
-        count = self._cepstra.cepstrum_count
-        self._projection = spliced(count, splice) if splice else with_slopes(count)
-        self.data.extract(self._cepstra, self._projection, warps, perturbations)
+        warps, perturbations = (own.warps, own.perturbations) if own else ({}, [])
+        stored = statics if own and own.transform else with_slopes
+        self.data.extract(self._cepstra, stored(self._cepstra.cepstrum_count), warps, perturbations)
+
+    def _set_transform(self, transform: Transform) -> None:
+        has_cepstra, self.parameters.transform = self.parameters.transform is not None, transform
+        if not has_cepstra:
+            self._extract(self.parameters)
+
+    def _set_projection(self, matrix: Array) -> None:
+        self._set_transform(self.front_end().transform.with_weights({PROJECTED: matrix}))
 
     def _estimate_lda(self, classes: list[Array], class_count: int, splice: int, width: int) -> None:
-        own = self.parameters
-        own.splice, own.matrix = splice, None
-        self._extract(own)
+        self._set_transform(Transform.of(spliced(self._cepstra.cepstrum_count, splice)))
         counts, moments = self._class_sums(classes, class_count)
-        scatter = np.zeros((len(self._projection),) * 2)
+        scatter = np.zeros((moments.shape[2],) * 2)
         for (_, features), rows in zip(self.features(), classes, strict=True):
             aligned = features[rows >= 0].astype(float)
             scatter += aligned.T @ aligned
-        own.matrix = transforms.lda(counts, moments[:, 0], scatter, width)
+        self._set_projection(transforms.lda(counts, moments[:, 0], scatter, width))
+
+    def _restart(self, states: list[Array]) -> None:
+        """From one Gaussian for each tied state, given that of each shard and frame."""
+        own = self.parameters
+        own.occupancies, moments = self._class_sums(states, len(own.labels))
+        floor = own.variance_floor = maximization.variance_floor(own.occupancies, moments)
+        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
 
     def _class_sums(self, classes: list[Array], class_count: int) -> tuple[Array, Array]:
         """`classes` has one for each shard and frame."""
@@ -316,11 +343,15 @@ class Trainer:
         return counts, moments
 
     def _expect(
-        self, search: Search | None = None, every: int = 1, take_speaker: SpeakerTaker | None = None
+        self,
+        search: Search | None = None,
+        every: int = 1,
+        take_speaker: SpeakerTaker | None = None,
+        shards: list[Shard] | None = None,
     ) -> Sums:
         own, search = self.parameters, search or Search(viterbi=self.options.viterbi)
-        task = Expectation(own.gaussians, own.matrix, own.transforms, search, take_speaker is not None)
-        return self.data.summed(task, self.shards(), every, take_speaker)
+        task = Expectation(own.gaussians, own.transform, own.speakers, search, take_speaker is not None)
+        return self.data.summed(task, shards or self.shards(), every, take_speaker)
 
     def _maximize(self, sums: Sums) -> float:
         own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count

@@ -1,4 +1,4 @@
-"""Estimates linear transforms: LDA and MLLT for all speakers, and MLLR and constrained MLLR for one.
+"""Estimates linear transforms: LDA, HLDA and MLLT for all speakers, and MLLR and constrained MLLR for one.
 
 An affine transform is a matrix [output][input] with its offsets as one more column.
 """
@@ -12,7 +12,7 @@ from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.aligner import GaussianSums
 
-_SWEEPS = 10
+_SWEEPS, _HLDA_ROUNDS = 10, 5
 _TINY = 1e-9
 _FEWEST_FRAMES_PER_FEATURE = 10  # with fewer, a full covariance is nearly singular
 
@@ -62,6 +62,27 @@ def lda(class_counts: Array, class_sums: Array, scatter: Array, width: int) -> A
     return np.asarray(directions[:, ::-1][:, :width].T @ whitening)
 
 
+def hlda(products: Array, start: Array, smoothing: float) -> Array:
+    """The projection, found from `start`, that makes the frames likeliest if each class has a diagonal
+    Gaussian in its directions, and all classes share one in the others.
+
+    `products` are from `class_products`. A covariance leans on the average as if on `smoothing` frames.
+    """
+    products, width = products[products[:, -1, -1] > 0], len(start)
+    counts = products[:, -1, -1]
+    total, scatters = _regular(_scatter(products.sum(axis=0)) / counts.sum()), _scatter(products)
+    average = scatters.sum(axis=0) / counts.sum()
+    covariances = _regular((scatters + smoothing * average) / (counts + smoothing)[:, None, None])
+    transform = np.vstack([start, np.linalg.svd(start @ total)[2][width:]])
+    for _ in range(_HLDA_ROUNDS):
+        own, shared = transform @ covariances @ transform.T, transform @ total @ transform.T
+        kept = np.tensordot(counts / np.einsum("cii->ic", own)[:width], own, axes=1)
+        dropped = counts.sum() / np.diag(shared)[width:, None, None] * shared
+        sums = TransformSums(counts.sum(), np.zeros_like(transform), np.concatenate([kept, dropped]))
+        transform = _maximize_rows(sums) @ transform
+    return transform[:width]
+
+
 def mllt(sums: TransformSums, gaussians: Gaussians, gaussian_sums: GaussianSums) -> Array:
     """The square matrix, for features and means alike, under which diagonal covariances fit best."""
     width = gaussians.means.shape[1]
@@ -91,6 +112,12 @@ def mllr(gaussians: Gaussians, sums: GaussianSums, prior_frames: float) -> Array
     own.count = counts.sum()
     own = own.leaning_on_identity(prior_frames)
     return np.linalg.solve(own.quadratic, own.linear[..., None])[..., 0]
+
+
+def _scatter(products: Array) -> Array:
+    """About the mean."""
+    sums, counts = products[..., :-1, -1:], products[..., -1:, -1:]
+    return np.asarray(products[..., :-1, :-1] - sums @ sums.mT / counts)
 
 
 def _regular(matrices: Array) -> Array:

@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 import sys
@@ -42,13 +41,6 @@ def test_an_svm_recognizes_new_speakers(language, svm):
     assert isinstance(hsearch.load_model(svm).scorer, KernelScorer)
     assert language.error_rate(svm) < 0.05
     assert (svm / "training.tsv").read_text().count("classifier\t") == 2
-
-
-def test_only_a_classifier_needs_the_second_format(svm, triphones):
-    formats = [
-        json.loads((folder / "model.json").read_text())["hsearch_format"] for folder in (triphones, svm)
-    ]
-    assert formats == [1, 2]
 
 
 @pytest.mark.slow

@@ -163,8 +163,8 @@ def test_mistakes_are_explained_at_once(
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("model.json", json.dumps({"hsearch_format": 3}), "format 3"),
-        ("model.json", json.dumps({"hsearch_format": 1}), "lacks 'front_end'"),
+        ("model.json", json.dumps({"hsearch_format": 4}), "format 4"),
+        ("model.json", json.dumps({"hsearch_format": 3}), "lacks 'front_end'"),
         ("model.json", "{", "not JSON"),
         ("mixtures.npz", "PK", "cannot read mixtures.npz"),
         ("labels.txt", "A_1", "labels"),

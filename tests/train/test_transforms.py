@@ -4,6 +4,7 @@ import pytest
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train import transforms
 from hsearch.train.aligner import OCCUPANCY, Accumulator
+from hsearch.train.alignment import class_products
 
 CLASSES, WIDTH, FRAMES = 30, 4, 30_000
 
@@ -76,3 +77,15 @@ def test_lda_finds_the_direction_that_tells_classes_apart(affine, random):
     sums = np.eye(3)[classes].T @ features
     found = transforms.lda(np.bincount(classes), sums, features.T @ features, 1) @ affine[:, :-1]
     assert abs(found[0]) == pytest.approx([1, 0, 0, 0], abs=0.02)
+
+
+def test_hlda_finds_a_direction_in_which_only_the_variances_differ():
+    random = np.random.default_rng(0)
+    classes, mixing = np.repeat([0, 1], 4000), random.normal(size=(4, 4))
+    hidden = random.normal(size=(len(classes), 4))
+    hidden[:, 0] += 3 * classes
+    hidden[:, 1] *= 1 + 3 * classes
+    products = class_products([(classes, hidden @ mixing.T)], 3, 4)
+    start = (np.eye(2, 4) + random.normal(0, 0.4, (2, 4))) @ np.linalg.inv(mixing)
+    found = transforms.hlda(products, start, smoothing=10) @ mixing
+    assert abs(found / np.linalg.norm(found, axis=1)[:, None]) == pytest.approx(np.eye(2, 4), abs=0.15)
