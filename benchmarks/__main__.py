@@ -25,6 +25,7 @@ from benchmarks import (
     streams,
     threads,
     training,
+    transforms,
     vowels,
 )
 from benchmarks.options import DECODERS, Options
@@ -49,6 +50,7 @@ TASKS = {
     "pronunciations": pronunciations,
     "training": training,
     "discriminative": discriminative,
+    "transforms": transforms,
     "kernels": kernels,
     "vowels": vowels,
     "rvm": rvm,

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         default="tri",
         help="word (whole words), mono (phones), tri (tied triphones, the default), "
-        "lda (those on LDA and MLLT), sat (speaker-adaptive), mmi or mpe (tri, then discriminative training), "
+        "lda (on LDA and MLLT), sat (speaker-adaptive), mmi or mpe (tri, then discriminative training), "
         "rdt or sat-rdt (lda or sat with a discriminative feature transform), "
         "svm or rvm (a kernel classifier of frames), or either of those with -hybrid or -segmental",
     )
