@@ -18,8 +18,9 @@ SYSTEMS = {
     "lda": System("lda"),
     "lda --hlda": System("lda", "lda", {"hlda": True}),
     "rdt": System("rdt", "lda"),
-    # `rdt` learns from warped copies of the speakers, so this shows what the copies alone are worth.
+    # `rdt` learns from warped copies of the speakers, so this pair gives both sides the same data.
     "lda --perturb": System("lda", "lda", {"perturb": True}),
+    "rdt --perturb": System("rdt", "lda --perturb", {"perturb": True}),
     "sat": System("sat"),
     **{f"sat-rdt, {own}": System("sat-rdt", "sat", {"procedure": own}) for own in train.options.PROCEDURES},
 }

@@ -22,14 +22,14 @@ CRITERION = Criterion("mpe", acoustic_scale=1 / 16, boost=0.5, smoothing=0)
 
 _MOST_ITERATIONS, _PATIENCE = 10, 3
 _WARPS = [0.9, 1.1]  # copies of the speakers bring errors to learn from
-_PENALTY = 0.25  # in phones, for each squared unit of the weights, so more speech lets them grow further
+_PENALTY = 0.25  # in phones, for each squared unit of change, so more speech may change the weights further
 _FIRST_STEP = 5.0  # in the same units
 _RIDGE = 0.01
 _SAMPLE_FRAMES = 50_000
 
 
 class Units:
-    """Maps a transform's trained weights to a vector in which all directions change the features alike.
+    """A change of a transform's trained weights, as a vector whose directions all move the features alike.
 
     Neighbouring frames are nearly equal, and some regions are rare, so raw weights would stall L-BFGS.
     """
@@ -37,6 +37,7 @@ class Units:
     def __init__(self, transform: Transform, values: Mapping[str, Array], deviations: Array) -> None:
         self._transform = transform
         self.trained = [name for name in TRAINED if name in transform.nodes]
+        self.size = sum(transform.weights(name).size for name in self.trained)
         self._scales, self._whitenings = {}, {}
         for name in self.trained:
             node = transform.nodes[name]
@@ -46,21 +47,12 @@ class Units:
                 uses = np.square(values[node.sources[0]]).mean(axis=0)
                 self._scales[name] = deviations[:, None] / np.sqrt(len(uses) * uses + _RIDGE)[:, None, None]
 
-    def start(self) -> Array:
-        return np.concatenate(
-            [
-                self._transform.weights(name) @ np.linalg.inv(self._whitenings[name]) / self._scales[name]
-                for name in self.trained
-            ],
-            axis=None,
-        )
-
     def transform(self, point: Array) -> Transform:
         weights = {}
         for name in self.trained:
             present = self._transform.weights(name)
             own, point = np.split(point, [present.size])
-            weights[name] = self._scales[name] * own.reshape(present.shape) @ self._whitenings[name]
+            weights[name] = present + self._scales[name] * own.reshape(present.shape) @ self._whitenings[name]
         return self._transform.with_weights(weights)
 
     def slopes(self, by_weights: Mapping[str, Array]) -> Array:
@@ -121,7 +113,7 @@ def _candidates(trainer: Trainer, objective: FeatureAccuracy) -> list[_Candidate
         if np.argmax([candidate.accuracy for candidate in found]) + _PATIENCE < len(found):
             raise StopIteration
 
-    start = units.start() / _FIRST_STEP
+    start = np.zeros(units.size)
     judge(OptimizeResult(x=start))
     limits = {"maxiter": _MOST_ITERATIONS, "maxfun": 2 * _MOST_ITERATIONS, "ftol": 0, "gtol": 0}
     minimize(cost, start, method="L-BFGS-B", jac=True, callback=judge, options=limits)

@@ -76,7 +76,7 @@ def test_the_whole_derivative_matches_finite_differences_and_needs_its_indirect_
     speakers = {f"s{number}": np.eye(4, 5) + random.normal(0, 0.1, (4, 5)) for number in range(4 * adapted)}
     monkeypatch.setattr(system.parameters, "speakers", speakers)
     objective, units = FeatureAccuracy(system, lattices, rdt.CRITERION), rdt._units(system)
-    point = random.normal(0, 0.1, units.start().shape)
+    point = random.normal(0, 0.1, units.size)
 
     def slopes():
         return units.slopes(objective(units.transform(point), units.trained)[1])
@@ -108,7 +108,7 @@ def test_the_named_transforms_are_settings_that_start_from_the_linear_one(
 ):
     monkeypatch.setattr(system, "options", replace(system.options, regions=TRANSFORMS[name]))
     units, shard = rdt._units(system), system.shards()[0]
-    start = units.transform(units.start())
+    start = units.transform(np.zeros(units.size))
     assert units.trained == trained
     assert {type(node.part) for node in start.nodes.values()} & {Posteriors, Mixing} == kinds
     assert np.array_equal(shard.transformed(start), shard.transformed(system.parameters.transform))
