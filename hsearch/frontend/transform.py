@@ -98,14 +98,14 @@ class Transform:
     def values(self, inputs: Array, kept: Collection[str] | None = None) -> dict[str, Array]:
         """Of the input, the output and the `kept` parts, by default all. Each lacks its reach at the ends."""
         inputs = np.ascontiguousarray(inputs, np.float32)
-        if inputs.shape[1:] != (self.input_width,) or len(inputs) < 2 * self.reach:
+        if inputs.shape[1:] != (self.input_width,) or len(inputs) <= 2 * self.reach:
             raise ModelError(
-                f"the transform takes {2 * self.reach} or more rows of {self.input_width} values"
+                f"the transform takes more than {2 * self.reach} rows of {self.input_width} values"
             )
         tables = ffi.from_buffer(pack(self.tables()))
         handle = create("hs_transform", tables, len(tables), chosen_simd())
         values = {INPUT: inputs} | {
-            name: np.zeros((len(inputs) - 2 * node.reach, node.width), np.float32)
+            name: np.empty((len(inputs) - 2 * node.reach, node.width), np.float32)
             for name, node in self.nodes.items()
             if kept is None or name in kept or name == self.output
         }
@@ -126,7 +126,7 @@ class Transform:
         for name, node in self.nodes.items():
             if not affected.isdisjoint(node.sources):
                 affected.add(name)
-        by_values, found = {self.output: slopes.astype(np.float32)}, {}
+        by_values, found = {self.output: slopes.astype(np.float32)} if self.output in affected else {}, {}
         for name, (part, sources, _, reach) in reversed(list(self.nodes.items())):
             if name not in by_values:
                 continue

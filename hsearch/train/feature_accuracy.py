@@ -1,6 +1,6 @@
 """The MPE objective as a function of a feature transform, under Gaussians that are fitted to its features."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from hsearch.train.refitting import Refit, feature_slopes, memberships, sums_of
 from hsearch.train.trainer import Trainer
 
 _MOST_GROUPS = 16
-_LEAST_SHARE = 1e-4
+_LEAST_SHARE = 1e-3
 
 Slopes = dict[str, Array]  # the derivative by the weights of each trained part
 
@@ -58,41 +58,49 @@ class _Passes:
         self, criterion: Criterion, shard: Shard, lessons: list[Lesson], gaussians: Gaussians
     ) -> _Direct:
         """With the Gaussians held still."""
-        features, spans, mixtures = self.features(shard), dict(shard.spans()), Accumulator(gaussians)
-        right_phones, slopes = 0.0, np.zeros_like(features)
-        for lesson in lessons:
-            own = features[spans[lesson.utterance]]
-            accuracy, cells = signed_occupancies(
-                lesson.competitors, lesson.transcript, own, mixtures, criterion
-            )
-            right_phones += accuracy
-            if self.trained:
-                cells = cells[np.abs(cells["share"]) > _LEAST_SHARE]
-                pulls = mixtures.add(own, cells, with_pulls=True)
-                slopes[spans[lesson.utterance]] = pulls[:, 1] - pulls[:, 0] * own
+        mixtures, accuracies = Accumulator(gaussians), []
+        lesson_of = {lesson.utterance: lesson for lesson in lessons}
+
+        def slopes_of(speaker: Shard, _: slice, features: Array) -> Array:
+            slopes = np.zeros_like(features)
+            for utterance, span in speaker.spans():
+                if lesson := lesson_of.get(utterance):
+                    own = features[span]
+                    accuracy, cells = signed_occupancies(
+                        lesson.competitors, lesson.transcript, own, mixtures, criterion
+                    )
+                    accuracies.append(accuracy)
+                    pulls = mixtures.add(own, cells[np.abs(cells["share"]) > _LEAST_SHARE], with_pulls=True)
+                    slopes[span] = pulls[:, 1] - pulls[:, 0] * own
+            return slopes
+
+        slopes = self._backpropagated(shard, slopes_of)
         phone_count = sum(float(lesson.competitors.phone_count) for lesson in lessons)
-        return _Direct(right_phones, phone_count, mixtures.sums, self._backpropagate(shard, slopes))
+        return _Direct(sum(accuracies), phone_count, mixtures.sums, slopes)
 
     def indirect(self, shard: Shard, members: sparse.csr_array, moment_slopes: Array) -> Slopes:
         """Through the Gaussians that this shard's frames help to make."""
-        return self._backpropagate(shard, feature_slopes(members, self.features(shard), moment_slopes))
+        return self._backpropagated(
+            shard, lambda _, span, own: feature_slopes(members[span], own, moment_slopes)
+        )
 
     def no_slopes(self) -> Slopes:
         return {name: np.zeros(self.transform.weights(name).shape) for name in self.trained}
 
-    def _backpropagate(self, shard: Shard, slopes: Array) -> Slopes:
+    def _backpropagated(self, shard: Shard, slopes_of: Callable[[Shard, slice, Array], Array]) -> Slopes:
+        """`slopes_of` takes a speaker's part of the shard, its place and its features."""
         found = self.no_slopes()
-        for speaker, span in shard.speaker_spans() if found else ():
+        for speaker, span in shard.speaker_spans():
             if span.start == span.stop:
                 continue
-            transform = self.transform
+            part, transform = shard.of(speaker), self.transform
             if speaker in self.speakers:
                 transform = transform.then(SpeakerTransform(self.speakers[speaker]))
-            rows, places = shard.of(speaker).padded(transform.reach)
+            rows, places = part.padded(transform.reach)
             values = transform.values(rows)
-            placed = np.zeros_like(values[transform.output])
-            placed[places] = slopes[span]
-            _add(found, transform.backpropagate(values, placed, self.trained))
+            slopes = np.zeros_like(values[transform.output])
+            slopes[places] = slopes_of(part, span, values[transform.output][places])
+            _add(found, transform.backpropagate(values, slopes, self.trained))
         return found
 
 
@@ -132,7 +140,7 @@ class FeatureAccuracy:
             moment_slopes[group] += refits[group].moment_slopes(direct.signed)
             _add(slopes, direct.slopes)
 
-        by_shard = map(_of_the_others(moment_slopes).__getitem__, self._groups)
+        by_shard = map(_of_the_others(moment_slopes).astype(np.float32).__getitem__, self._groups)
         for indirect in self._trainer.data.map(passes.indirect, self._fitted(), self._members(), by_shard):
             _add(slopes, indirect)
         return right_phones, {name: self._criterion.acoustic_scale * own for name, own in slopes.items()}

@@ -44,7 +44,7 @@ def sums_of(members: sparse.csr_array, features: Array) -> GaussianSums:
 
 def feature_slopes(members: sparse.csr_array, features: Array, moment_slopes: Array) -> Array:
     """From the derivative by the moments of `sums_of` to that by its features."""
-    by_powers = members @ moment_slopes.reshape(len(moment_slopes), -1).astype(np.float32)
+    by_powers = members @ moment_slopes.reshape(len(moment_slopes), -1)
     by_features, by_squares = np.hsplit(by_powers, 2)
     return np.asarray(by_features + 2 * features * by_squares)
 
