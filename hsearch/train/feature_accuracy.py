@@ -21,7 +21,7 @@ from hsearch.train.refitting import Refit, feature_slopes, memberships, sums_of
 from hsearch.train.trainer import Trainer
 
 _MOST_GROUPS = 16
-_LEAST_SHARE = 1e-3
+_LEAST_SHARE = 1e-4
 
 Slopes = dict[str, Array]  # the derivative by the weights of each trained part
 
