@@ -1,6 +1,6 @@
 """What competes with an utterance's transcript, and which way that pulls each state in each frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.lattice.lattice import ARC, Lattice
 from hsearch.native import call, ffi, lib
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, Search, StateGraph
+from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, StateGraph
+
+_STRICTNESS = 2.0  # what each wrong phone takes from a path's exponent in the numerator of MMI
 
 
 @dataclass(frozen=True)
@@ -94,26 +96,13 @@ def signed_occupancies(
 
     A share is the derivative of the criterion by that log likelihood, over the acoustic scale.
     """
-    aligner, cells = Aligner(), competitors.cells.copy()
-    accuracy, posteriors, derivatives = competitors.weigh(aligner.score(cells, features, mixtures), criterion)
-    if criterion.name == "mpe":
-        cells["share"] = derivatives
-        return accuracy, cells
-    # Unscaled, since the whole graph would spread its shares further than the pruned lattice can.
-    _, said = aligner.align(transcript, features, mixtures, Search())
-    if not len(said):
-        return accuracy, said
-    cells["share"] = -posteriors
-    return accuracy, _cancelled(np.concatenate([said, cells]))
-
-
-def _cancelled(occupancies: Array) -> Array:
-    """One for each frame and output. What both sides agree on would only slow the update down."""
-    keys = occupancies["frame"].astype(np.int64) << 32 | occupancies["output"]
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    net = occupancies[firsts]
-    net["share"], net["staying"] = np.bincount(places, occupancies["share"]), 0
-    return np.asarray(net)
+    cells, scores = competitors.cells.copy(), Aligner().score(competitors.cells, features, mixtures)
+    accuracy, posteriors, derivatives = competitors.weigh(scores, criterion)
+    if criterion.name == "mmi":
+        # The lattice's right paths stand for the transcript, so that both sides are scaled and pruned alike.
+        derivatives = competitors.weigh(scores, replace(criterion, boost=-_STRICTNESS))[1] - posteriors
+    cells["share"] = derivatives
+    return accuracy, cells
 
 
 def _doubles(array: Array) -> Any:

@@ -17,23 +17,24 @@ from hsearch.train.competitors import Criterion, signed_occupancies
 from hsearch.train.corpus import Shard
 from hsearch.train.lattices import Lattices, Lesson
 from hsearch.train.maximization import extended_baum_welch
+from hsearch.train.omission import Omission
 from hsearch.train.stages import Stage
 from hsearch.train.trainer import Trainer
 
-MMI = Criterion("mmi", acoustic_scale=1 / 16, boost=0.5, smoothing=50)
-MPE = Criterion("mpe", acoustic_scale=1 / 16, boost=0.5, smoothing=10)
+MMI = Criterion("mmi", acoustic_scale=1 / 16, boost=0.5, smoothing=10)
+MPE = Criterion("mpe", acoustic_scale=1 / 16, boost=0.5, smoothing=3)
 
-_MOST_ITERATIONS, _PATIENCE = 6, 2
-_LEAST_SHARE = 1e-4
-_JITTER, _JITTER_FRAMES = 0.7, 20  # in a Gaussian's standard deviations; and about a syllable
+_MOST_ITERATIONS, _PATIENCE = 10, 3
+_LEAST_SHARE = 1e-3
+_JITTER, _JITTER_FRAMES = 0.85, 20  # in a Gaussian's standard deviations; and about a syllable
 
 
 @dataclass(eq=False)
 class _Sums:
     gained: GaussianSums
     lost: GaussianSums
-    right_phones: float = 0.0
-    phone_count: int = 0
+    right_phones: float
+    phone_count: int
 
     def __iadd__(self, other: Self) -> Self:
         self.gained += other.gained
@@ -55,10 +56,14 @@ class Discrimination:
         self._lattices = Lattices(trainer)
 
     def iterations(self, criterion: Criterion) -> Iterator[tuple[float, Gaussians]]:
-        """Without end: the expected accuracy that an iteration began with, and the Gaussians that it made."""
+        """Without end: the expected accuracy that an iteration began with, and the Gaussians so far.
+
+        Those are the average of the later half of the updates, which evens out their jitter.
+        """
         trainer, gaussians = self._trainer, self._start
         random, floor = np.random.default_rng(trainer.options.seed), trainer.parameters.variance_floor
         deviations = np.sqrt(gaussians.variances.mean(axis=0))
+        updated: list[Gaussians] = []
         while True:
             heard = ((shard, _jittered(own, deviations, random)) for shard, own in trainer.features())
             sums = self._summed(gaussians, criterion, heard)
@@ -66,7 +71,8 @@ class Discrimination:
             # Variances overfit far sooner than means, here as in maximum-likelihood training.
             variances = update(criterion.smoothing + trainer.options.smoothing).variances
             gaussians = replace(update(criterion.smoothing), variances=variances)
-            yield sums.accuracy, gaussians
+            updated.append(gaussians)
+            yield sums.accuracy, _average(updated[len(updated) // 2 :])
 
     def rehearse(self, criterion: Criterion) -> int:
         """How many iterations suit the held-out speakers best. The trainer's Gaussians stay as they are.
@@ -102,29 +108,38 @@ class Discrimination:
     def _summed(
         self, gaussians: Gaussians, criterion: Criterion, heard: Iterator[tuple[Shard, Array]]
     ) -> _Sums:
-        task = partial(_sum_lessons, gaussians, criterion)
-        lessons = (self._lattices.lessons(*pair) for pair in heard)
-        total: _Sums = reduce(iadd, self._trainer.data.map(task, lessons), task([]))
+        task, lattices = partial(_sum_lessons, gaussians, criterion), self._lattices
+        work = ((lattices.omission(shard), lattices.lessons(shard, features)) for shard, features in heard)
+        total: _Sums = reduce(
+            iadd, self._trainer.data.map(task, work), task((Omission.nothing(gaussians), []))
+        )
         return total
 
 
+def _average(models: list[Gaussians]) -> Gaussians:
+    means, variances = np.mean([(own.means, own.variances) for own in models], axis=0)
+    return replace(models[0], means=means, variances=variances)
+
+
 def _jittered(features: Array, deviations: Array, random: np.random.Generator) -> Array:
-    """Each stretch is shifted at random: Gaussians make too few errors on the very frames that made them."""
+    """Each stretch is shifted at random, so that near misses become errors to learn from."""
     shifts = random.normal(0, _JITTER * deviations, (len(features) // _JITTER_FRAMES + 1, len(deviations)))
     return np.asarray(features + shifts.astype(np.float32).repeat(_JITTER_FRAMES, axis=0)[: len(features)])
 
 
-def _sum_lessons(gaussians: Gaussians, criterion: Criterion, lessons: list[Lesson]) -> _Sums:
-    gained, lost = Accumulator(gaussians), Accumulator(gaussians)
-    sums = _Sums(gained.sums, lost.sums)
+def _sum_lessons(gaussians: Gaussians, criterion: Criterion, shard: tuple[Omission, list[Lesson]]) -> _Sums:
+    """The lessons are scored as if the Gaussians had not heard them, so their errors are a new speaker's."""
+    omission, lessons = shard
+    gained, lost = (Accumulator(omission.applied(gaussians)) for _ in range(2))
+    right_phones, phone_count = 0.0, 0
     for _, competitors, transcript, features in lessons:
         accuracy, occupancies = signed_occupancies(competitors, transcript, features, gained, criterion)
         gained.add(features, occupancies[occupancies["share"] > _LEAST_SHARE])
         occupancies["share"] *= -1
         lost.add(features, occupancies[occupancies["share"] > _LEAST_SHARE])
-        sums.right_phones += accuracy
-        sums.phone_count += int(competitors.phone_count)
-    return sums
+        right_phones += accuracy
+        phone_count += int(competitors.phone_count)
+    return _Sums(omission.undone(gained.sums), omission.undone(lost.sums), right_phones, phone_count)
 
 
 def rehearsal_of(criterion: Criterion) -> Stage:

@@ -3,6 +3,8 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial, reduce
+from operator import iadd
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +16,15 @@ from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.decoder import Decoder
-from hsearch.train.aligner import Accumulator, Aligner, Search, StateGraph
+from hsearch.train.aligner import Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.competitors import Competitors
 from hsearch.train.corpus import Shard, Utterance
 from hsearch.train.design import STATE_LEVEL
+from hsearch.train.omission import Omission
 from hsearch.train.trainer import Trainer
 from hsearch.train.tuning import WORD_LOOP
 
-_BEAM, _LATTICE_BEAM = 140, 110
+_BEAM, _LATTICE_BEAM = 160, 130
 _UNIGRAM_POWER = 0.5  # of the words' counts, so that rare words compete too
 
 
@@ -33,24 +36,34 @@ class Lesson(NamedTuple):
 
 
 class Lattices:
-    """Of all the data, under a weak unigram and the trainer's present Gaussians. They are kept on disk."""
+    """Of all the data, under a weak unigram and the trainer's present Gaussians. They are kept on disk.
+
+    Gaussians make few errors on their own frames, so each shard is decoded as if they had not heard it.
+    """
 
     def __init__(self, trainer: Trainer) -> None:
-        self._trainer, self._start = trainer, trainer.parameters.gaussians
-        counts = Counter(word for sentence in trainer.data.usable() for word in sentence.text.split())
+        self._trainer, self._start, data = trainer, trainer.parameters.gaussians, trainer.data
+        counts = Counter(word for sentence in data.usable() for word in sentence.text.split())
         self._unigram = [(word, None, count**_UNIGRAM_POWER) for word, count in sorted(counts.items())]
         self._files: dict[Shard, tuple[Path, list[int]]] = {}  # each with its utterances that have a lattice
-        decoder = self._decoder(self._start)
-        shards = trainer.data.training_shards + trainer.data.held_out_shards
+        self._omissions: dict[Shard, Path] = {}
+        total = reduce(iadd, self._sums())
+        for number, (shard, own) in enumerate(zip(trainer.shards(), self._sums(), strict=True)):
+            path = self._omissions[shard] = trainer.work / f"omission-{number}.npz"
+            np.savez(path, *Omission.of(self._start, total, own))
+        shards = data.training_shards + data.held_out_shards
         for number, (shard, features) in enumerate(trainer.features(shards)):
-            found, path = (
-                dict(self._decode(decoder, shard, features)),
-                trainer.work / f"lattices-{number}.npy",
-            )
+            found, path = dict(self._decode(shard, features)), trainer.work / f"lattices-{number}.npy"
             with path.open("wb") as file:
                 for array in (array for competitors in found.values() for array in competitors):
                     np.save(file, array)
             self._files[shard] = path, list(found)
+
+    def omission(self, shard: Shard) -> Omission:
+        if shard not in self._omissions:
+            return Omission.nothing(self._start)
+        with np.load(self._omissions[shard]) as arrays:
+            return Omission(*arrays.values())
 
     def held_out_errors(self, gaussians: Gaussians) -> int:
         decoder, trials = self._decoder(gaussians), dict(enumerate(self._trainer.trials()))
@@ -64,21 +77,31 @@ class Lattices:
         decoder.set_list("words", self._unigram)
         return decoder
 
-    def _decode(self, decoder: Decoder, shard: Shard, features: Array) -> Iterator[tuple[int, Competitors]]:
+    def _sums(self) -> Iterator[GaussianSums]:
+        """Of each shard that the Gaussians have heard."""
+        spoken = (self._usable(*pair) for pair in self._trainer.features())
+        return self._trainer.data.map(partial(_sum_transcripts, self._start), spoken)
+
+    def _usable(self, shard: Shard, features: Array) -> list[tuple[int, StateGraph, Array]]:
+        graphs = self._trainer.data.graphs
+        return [
+            (index, graphs[utterance.name], features[span])
+            for index, (utterance, span) in enumerate(shard.spans())
+            if utterance.name in graphs
+        ]
+
+    def _decode(self, shard: Shard, features: Array) -> Iterator[tuple[int, Competitors]]:
         data, labels, state_of = self._trainer.data, self._trainer.parameters.labels, self._trainer.state_of()
         outputs = {label: output for output, label in enumerate(labels)}
         phones = np.unique([state_of[label].rpartition("_")[0] for label in labels], return_inverse=True)[1]
-        usable = [
-            (index, data.graphs[utterance.name], features[span])
-            for index, (utterance, span) in enumerate(shard.spans())
-            if utterance.name in data.graphs
-        ]
+        usable, strangers = self._usable(shard, features), self.omission(shard).applied(self._start)
+        decoder = self._decoder(strangers)
         results = decoder.decode_many(
             (frames for *_, frames in usable), executor=data.executor, takes="features", lattice=STATE_LEVEL
         )
-        aligner, mixtures = Aligner(), Accumulator(self._start)
+        aligner, familiar, mixtures = Aligner(), Accumulator(self._start), Accumulator(strangers)
         for (index, graph, frames), result in zip(usable, results, strict=True):
-            _, said = aligner.align(graph, frames, mixtures, Search(viterbi=True))
+            _, said = aligner.align(graph, frames, familiar, Search(viterbi=True))
             if result.lattice is None or not len(said):
                 name = shard.utterances[index].name
                 warnings.warn(f"{name} has no lattice to train on", HsearchWarning, stacklevel=2)
@@ -99,3 +122,10 @@ class Lattices:
                 )
                 for utterance, span in map(spans.__getitem__, indexes)
             ]
+
+
+def _sum_transcripts(gaussians: Gaussians, spoken: list[tuple[int, StateGraph, Array]]) -> GaussianSums:
+    aligner, mixtures = Aligner(), Accumulator(gaussians)
+    for _, graph, frames in spoken:
+        mixtures.add(frames, aligner.align(graph, frames, mixtures, Search())[1])
+    return mixtures.sums

@@ -9,10 +9,13 @@ from hsearch.cli.main import main
 from hsearch.errors import HsearchError, HsearchWarning
 from hsearch.lattice.lattice import ARC, NO_SYMBOL, Lattice, Symbol
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train import Search, Trainer, discriminative, stages, train
+from hsearch.train import Trainer, discriminative, stages, train
+from hsearch.train import competitors as competing
 from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums
 from hsearch.train.competitors import Competitors, Criterion, signed_occupancies
+from hsearch.train.lattices import Lattices
 from hsearch.train.maximization import extended_baum_welch
+from hsearch.train.omission import Omission
 
 LABELS = {"A_1": 0, "A_2": 1, "B_1": 2, "C_1": 3}
 PHONES = np.array([0, 0, 1, 2])
@@ -89,17 +92,20 @@ def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, 
     _, competitors, graph, features = lattices._lattices.lessons(*next(trainer.features()))[0]
     start, scale = trainer.parameters.gaussians, criterion.acoustic_scale
 
+    def log_total(scores, boost):
+        forward = np.full(competitors.arcs["target"].max() + 1, -np.inf)
+        forward[0] = 0
+        terms = np.append(scale * scores.astype(float) - boost * competitors.accuracies, 0)
+        for rest, _, source, target, cell in competitors.arcs.tolist():
+            forward[target] = np.logaddexp(forward[target], forward[source] + scale * rest + terms[cell])
+        return forward[-1]
+
     def objective(means):
         mixtures = Accumulator(replace(start, means=means))
         scores = Aligner().score(competitors.cells, features, mixtures)
         if criterion.name == "mpe":
             return competitors.weigh(scores, criterion)[0] / scale
-        forward = np.full(competitors.arcs["target"].max() + 1, -np.inf)
-        forward[0] = 0
-        terms = np.append(scale * scores.astype(float) - criterion.boost * competitors.accuracies, 0)
-        for rest, _, source, target, cell in competitors.arcs.tolist():
-            forward[target] = np.logaddexp(forward[target], forward[source] + scale * rest + terms[cell])
-        return Aligner().align(graph, features, mixtures, Search())[0] - forward[-1] / scale
+        return (log_total(scores, -competing._STRICTNESS) - log_total(scores, criterion.boost)) / scale
 
     mixtures = Accumulator(start)
     mixtures.add(features, signed_occupancies(competitors, graph, features, mixtures, criterion)[1])
@@ -136,6 +142,36 @@ def test_the_update_follows_its_formula_and_keeps_variances_positive():
     assert new.variances.item() == pytest.approx((10 * 5 - 4 + 6 * 2.25 + 8 * 3) / 20 - mean**2, abs=1e-3)
     repelled = extended_baum_welch(old, sums(0.0, 0, 1), sums(4.0, 9, 5), prior, floor, 0)
     assert repelled.means.item() < 1 and 0.1 < repelled.variances.item() < 2
+
+
+def sums_of(*groups):
+    """A group of frames for each Gaussian."""
+    moments = [[own.sum(axis=0), np.square(own).sum(axis=0)] for own in groups]
+    return GaussianSums(np.array([len(own) for own in groups], float), np.array(moments))
+
+
+def test_an_omission_gives_the_gaussians_of_the_other_frames_and_can_be_undone():
+    first, second, third = np.split(np.random.default_rng(0).normal(size=(85, 2)), [40, 80])
+    means = np.array([own.mean(axis=0) for own in (first, second, third)])
+    start = Gaussians(means, np.ones((3, 2)), np.array([0.5, 0.5, 1]), np.array([2, 1]))
+    part = first[:25], second[:5], third
+    omission = Omission.of(start, sums_of(first, second, third), sums_of(*part))
+    rest = omission.applied(start)
+    expected = np.array([first[25:].mean(axis=0), second[5:].mean(axis=0), means[2]])
+    assert rest.means == pytest.approx(expected, abs=1e-3)
+    assert rest.weights == pytest.approx([0.3, 0.7, 1], abs=1e-3)
+    moved_back = sums_of(*(own - shift for own, shift in zip(part, omission.shifts, strict=True)))
+    assert omission.undone(sums_of(*part)).moments == pytest.approx(moved_back.moments)
+
+
+def test_a_shard_is_omitted_only_if_it_was_heard_and_is_not_most_of_the_data(language, tmp_path):
+    trainer = Trainer(language.training, tmp_path, language.options)
+    stages.flat(trainer)
+    shards = trainer.data.training_shards + trainer.data.held_out_shards
+    for holding_out, omitted in (True, [False, False]), (False, [False, True]):
+        trainer.parameters.holding_out = holding_out
+        lattices = Lattices(trainer)
+        assert [lattices.omission(shard).shifts.any() for shard in shards] == omitted
 
 
 def test_a_rehearsal_refuses_iterations_that_add_word_errors(trainer, lattices, monkeypatch):
