@@ -11,6 +11,7 @@ from hsearch.native import call, ffi, lib
 from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, StateGraph
 
 _STRICTNESS = 2.0  # what each wrong phone takes from a path's exponent in the numerator of MMI
+_FRAMES_FOR_A_PHONE, _PLAUSIBLE_SHARE = 8, 1e-3
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,18 @@ class Competitors(NamedTuple):
         worth = 1 / np.bincount(places)[places]
         agrees = phones[cells["output"]] == phones[said][cells["frame"]]
         return cls(arcs, cells, agrees * worth[cells["frame"]], np.array(places[-1] + 1))
+
+    def lenient(self, phones: Array, occupancies: Array) -> Self:
+        """A frame is right if any plausible alignment of the transcript has its phone, so borders are free.
+
+        A feature transform would otherwise learn to sharpen the borders, which far outnumber real errors.
+        """
+        shares = np.zeros((self.cells["frame"].max() + 1, phones.max() + 1))
+        np.add.at(shares, (occupancies["frame"], phones[occupancies["output"]]), occupancies["share"])
+        is_right = shares[self.cells["frame"], phones[self.cells["output"]]] > _PLAUSIBLE_SHARE
+        return self._replace(
+            accuracies=is_right / _FRAMES_FOR_A_PHONE, phone_count=np.array(len(shares) / _FRAMES_FOR_A_PHONE)
+        )
 
     def without(self, scores: Array) -> Self:
         """With the scores that the cells had in decoding taken from the arcs."""

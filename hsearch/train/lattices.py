@@ -24,7 +24,8 @@ from hsearch.train.omission import Omission
 from hsearch.train.trainer import Trainer
 from hsearch.train.tuning import WORD_LOOP
 
-_BEAM, _LATTICE_BEAM = 160, 130
+_LATTICE_MARGIN = 30  # by which the lattice beam is narrower than the search's
+_LOOSE_ALIGNMENT = Search(acoustic_scale=0.06, beam=60)
 _UNIGRAM_POWER = 0.5  # of the words' counts, so that rare words compete too
 
 
@@ -39,9 +40,11 @@ class Lattices:
     """Of all the data, under a weak unigram and the trainer's present Gaussians. They are kept on disk.
 
     Gaussians make few errors on their own frames, so each shard is decoded as if they had not heard it.
+    `lenient` chooses the accuracy of `Competitors.lenient`.
     """
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, beam: float = 160, lenient: bool = False) -> None:
+        self._beam, self._lenient = beam, lenient
         self._trainer, self._start, data = trainer, trainer.parameters.gaussians, trainer.data
         counts = Counter(word for sentence in data.usable() for word in sentence.text.split())
         self._unigram = [(word, None, count**_UNIGRAM_POWER) for word, count in sorted(counts.items())]
@@ -73,7 +76,13 @@ class Lattices:
 
     def _decoder(self, gaussians: Gaussians) -> Decoder:
         model = self._trainer.mixture_model(gaussians)
-        decoder = Decoder(Grammar.parse(WORD_LOOP), model, beam=_BEAM, lattice_beam=_LATTICE_BEAM, reject=0)
+        decoder = Decoder(
+            Grammar.parse(WORD_LOOP),
+            model,
+            beam=self._beam,
+            lattice_beam=self._beam - _LATTICE_MARGIN,
+            reject=0,
+        )
         decoder.set_list("words", self._unigram)
         return decoder
 
@@ -108,6 +117,8 @@ class Lattices:
                 continue
             in_order = said["output"][np.argsort(said["frame"])]
             found = Competitors.of(result.lattice, decoder.model.frame_rate, outputs, phones, in_order)
+            if self._lenient:
+                found = found.lenient(phones, aligner.align(graph, frames, familiar, _LOOSE_ALIGNMENT)[1])
             yield index, found.without(aligner.score(found.cells, frames, mixtures))
 
     def lessons(self, shard: Shard, features: Array) -> list[Lesson]:

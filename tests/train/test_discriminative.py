@@ -218,3 +218,12 @@ def test_resuming_on_other_processes_gives_the_same_model(language, tmp_path):
         train(language.training, tmp_path / "resumed", "mpe", options, executor=executor)
     for name in "mixtures.npz", "training.tsv":
         assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_lenient_accuracy_takes_any_plausible_alignment_as_right():
+    strict = Competitors.of(random_lattice(np.random.default_rng(0)), 100, LABELS, PHONES, SAID)
+    rows = [(frame, output, 0.9, 0) for frame, output in enumerate(SAID)] + [(2, 2, 0.1, 0), (4, 0, 1e-4, 0)]
+    lenient = strict.lenient(PHONES, np.array(rows, OCCUPANCY))
+    gained = strict.cells[(lenient.accuracies > 0) != (strict.accuracies > 0)]
+    assert gained[["frame", "output"]].tolist() == [(2, 2)]
+    assert lenient.phone_count == len(SAID) * lenient.accuracies.max()
