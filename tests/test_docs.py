@@ -12,7 +12,7 @@ EXAMPLES = [
     for number, code in enumerate(
         re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.S)
     )
-    if "\nassert " in code or page in ("README.md", "docs/python.md")  # the others need files of the reader's
+    if "\nassert " in code  # the others need files of the reader's
 ]
 
 

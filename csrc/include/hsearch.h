@@ -235,7 +235,7 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
                           int32_t frame_count, hs_error *error);
 hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *error);
 
-/* What confidences are made from, for those who calibrate a model. docs/confidence.md explains each. */
+/* What confidences are made from, for those who calibrate a model. docs/architecture.md explains each. */
 typedef enum {
     HS_CUE_BIAS,
     HS_CUE_MISMATCH,

@@ -1,4 +1,4 @@
-/* Confidences are logistic functions of a few cues, which docs/confidence.md explains. A unit is a child of a
+/* Confidences are logistic functions of a few cues, which docs/architecture.md explains. A unit is a child of a
  * word: a phone, a letter, or a frame. */
 #include <math.h>
 #include <string.h>
