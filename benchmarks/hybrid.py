@@ -16,8 +16,8 @@ from hsearch import train
 from hsearch.evaluation import count_errors
 from hsearch.models.hybrid import SEGMENTATIONS, HybridRescorer
 from hsearch.train.corpus import Utterance, read_utterances
-from hsearch.train.hybrid import HybridTraining, stages
-from hsearch.train.segments import read_speech
+from hsearch.train.kernel.hybrid import HybridTraining, stages
+from hsearch.train.kernel.hybrid_examples import read_speech
 from hsearch.train.transcripts import Transcripts
 
 FOLDS = 5

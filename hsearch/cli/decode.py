@@ -163,7 +163,7 @@ def _results(
     if timeouts:
         raise HsearchError("timeouts apply only with --split, --mic, or - and --rate")
     if decoder.model.is_speaker_adaptive:
-        from hsearch.train.two_pass import decode_by_speaker
+        from hsearch.train.adaptation.two_pass import decode_by_speaker
 
         results = decode_by_speaker(decoder, inputs, inputs.speakers(), executor)
     else:

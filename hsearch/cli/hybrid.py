@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     no_audio = InputError("a matrix of scores has no phones to classify; give the audio")
     speech = ((name, no_audio if isinstance(own, np.ndarray) else own) for name, own in inputs)
     if arguments.oracle:
-        from hsearch.train.oracle import Oracle
+        from hsearch.train.kernel.oracle import Oracle
 
         results = Oracle(model, rescorer, map(Path, names)).decode(decoder, speech)
         console.warn("ORACLE: these results use the true transcripts, so they do not measure recognition")

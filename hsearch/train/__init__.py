@@ -1,12 +1,12 @@
 """Training and adaptation of Gaussian mixture models, on the networks that the decoder searches."""
 
-from hsearch.train.adaptation import adapt
-from hsearch.train.aligner import Search
+from hsearch.train.adaptation.enrolment import adapt
+from hsearch.train.adaptation.two_pass import decode_by_speaker
+from hsearch.train.estimation.inner_loops import Search
 from hsearch.train.options import TRANSFORMS, Options, Regions, Tying
 from hsearch.train.parameters import Iteration
 from hsearch.train.recipes import train
 from hsearch.train.trainer import Trainer
-from hsearch.train.two_pass import decode_by_speaker
 
 __all__ = [
     "TRANSFORMS",

@@ -8,7 +8,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.lattice.lattice import ARC, Lattice
 from hsearch.native import call, ffi, lib
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, StateGraph
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, StateGraph
 
 _STRICTNESS = 2.0  # what each wrong phone takes from a path's exponent in the numerator of MMI
 _FRAMES_FOR_A_PHONE, _PLAUSIBLE_SHARE = 8, 1e-3

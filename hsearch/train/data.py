@@ -16,12 +16,12 @@ from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.words import fold
 from hsearch.parallel.parcels import for_worker
 from hsearch.parallel.spreading import spread
-from hsearch.train.aligner import StateGraph
 from hsearch.train.corpus import Shard, Utterance, hold_out, make_shard, read_utterances
-from hsearch.train.expectation import Expectation, Sums
+from hsearch.train.estimation.expectation import Expectation, Sums
+from hsearch.train.estimation.inner_loops import StateGraph
+from hsearch.train.estimation.linear import TransformSums
 from hsearch.train.options import Options
 from hsearch.train.transcripts import Transcripts
-from hsearch.train.transforms import TransformSums
 
 Outcome = TypeVar("Outcome")
 SpeakerTaker = Callable[[str, TransformSums], None]

@@ -11,7 +11,7 @@ from pathlib import Path
 from hsearch.errors import HsearchError, InputError, suggest
 from hsearch.models.folder import FORMAT, check_replaceable
 from hsearch.train.design import DESIGNS
-from hsearch.train.discriminative import MMI, MPE, mmi, mpe, rehearsal_of
+from hsearch.train.discriminative.passes import MMI, MPE, mmi, mpe, rehearsal_of
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.stages import (
@@ -36,9 +36,9 @@ RECIPES: dict[str, list[Stage]] = {
     "mpe": [*TRI_SYSTEM, rehearsal_of(MPE), all_speakers, mpe],
 }
 
-TRANSFORM_RECIPES = "rdt", "sat-rdt"  # their stages are in hsearch.train.rdt, which is slow to import
+TRANSFORM_RECIPES = "rdt", "sat-rdt"  # their stages are in hsearch.train.rdt.recipe, which is slow to import
 
-# Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.USE.
+# Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.kernel.USE.
 KERNEL_RECIPES = {
     kind + ending: (use, kind)
     for use, ending in [("frames", ""), ("hybrid", "-hybrid"), ("segmental", "-segmental")]
@@ -50,13 +50,13 @@ def stages_of(recipe: str, options: Options) -> list[Stage]:
     if recipe in RECIPES:
         return RECIPES[recipe]
     if recipe in TRANSFORM_RECIPES:
-        return list(import_module("hsearch.train.rdt").stages(recipe, options.procedure))
+        return list(import_module("hsearch.train.rdt.recipe").stages(recipe, options.procedure))
     if recipe not in KERNEL_RECIPES:
         names = [*RECIPES, *TRANSFORM_RECIPES, *KERNEL_RECIPES]
         raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, names, ', '.join(names))}")
     import_module("hsearch.classifiers")  # to report a missing scikit-learn now, and not after the Gaussians
     use, kind = KERNEL_RECIPES[recipe]
-    return list(import_module(f"hsearch.train.{use}").stages(kind))
+    return list(import_module(f"hsearch.train.kernel.{use}").stages(kind))
 
 
 def train(

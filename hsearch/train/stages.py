@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hsearch.train.aligner import Search
+from hsearch.train.estimation.inner_loops import Search
 from hsearch.train.trainer import Trainer
 
 Stage = Callable[[Trainer], None]

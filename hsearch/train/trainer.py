@@ -21,21 +21,21 @@ from hsearch.network.trees import leaves
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.decoder import Decoder
 from hsearch.search.result import Result
-from hsearch.train import maximization, transforms
-from hsearch.train.aligner import Search
-from hsearch.train.alignment import Alignment, class_products, sum_by_class
+from hsearch.train.adaptation.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.calibration import calibrated
 from hsearch.train.corpus import Example, Shard
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
-from hsearch.train.expectation import Expectation, Sums, adapted_features, best_outputs
+from hsearch.train.estimation import linear, maximization
+from hsearch.train.estimation.expectation import Expectation, Sums, adapted_features, best_outputs
+from hsearch.train.estimation.frame_classes import Alignment, class_products, sum_by_class
+from hsearch.train.estimation.inner_loops import Search
+from hsearch.train.estimation.tying import TreeGrower
 from hsearch.train.options import File, Options, Tying, front_end_for
 from hsearch.train.output import build_model, write_model
 from hsearch.train.parameters import Iteration, Parameters
-from hsearch.train.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.transcripts import Transcripts
 from hsearch.train.tuning import Settings, tuned_settings
-from hsearch.train.tying import TreeGrower
 
 
 class Trainer:
@@ -162,25 +162,25 @@ class Trainer:
 
     def estimate_hlda(self) -> None:
         """Refine a linear transform for states whose covariances differ. Then start again, as above."""
-        own, graphs, linear = self.parameters, self.data.graphs, self.front_end().transform
+        own, graphs, transform = self.parameters, self.data.graphs, self.front_end().transform
         states = [best_outputs(shard, features, graphs, own.gaussians) for shard, features in self.features()]
-        start = linear.weights(PROJECTED)
+        start = transform.weights(PROJECTED)
         self._set_projection(np.eye(start.shape[1]))
         classes = zip(states, (features for _, features in self.features()), strict=True)
         products = class_products(classes, len(own.labels), start.shape[1])
-        self._set_projection(transforms.hlda(products, start, self.options.smoothing))
+        self._set_projection(linear.hlda(products, start, self.options.smoothing))
         self._restart(states)
 
     def estimate_mllt(self) -> None:
         """An iteration that also turns the features, so that diagonal covariances fit them better."""
         own = self.parameters
-        so_far: list[transforms.TransformSums] = []
+        so_far: list[linear.TransformSums] = []
 
-        def add(_: str, sums: transforms.TransformSums) -> None:
+        def add(_: str, sums: linear.TransformSums) -> None:
             so_far[:] = [sum(so_far, sums)]
 
         sums, variances = self._expect(take_speaker=add), own.gaussians.variances
-        turn = transforms.mllt(so_far[0], own.gaussians, sums.gaussians)
+        turn = linear.mllt(so_far[0], own.gaussians, sums.gaussians)
         self._maximize(sums)
         own.gaussians = replace(own.gaussians, means=own.gaussians.means @ turn.T, variances=variances)
         self._set_projection(turn @ self.front_end().transform.weights(PROJECTED))
@@ -204,14 +204,14 @@ class Trainer:
         own, shards = self.parameters, self.data.training_shards + self.data.held_out_shards
         own.first_pass = own.first_pass or own.gaussians
         shards_left = Counter(name for shard in shards for name, _ in shard.speaker_spans())
-        so_far: dict[str, transforms.TransformSums] = {}
+        so_far: dict[str, linear.TransformSums] = {}
         fitted = {}
 
-        def add(speaker: str, sums: transforms.TransformSums) -> None:
+        def add(speaker: str, sums: linear.TransformSums) -> None:
             so_far[speaker] = so_far[speaker] + sums if speaker in so_far else sums
             shards_left[speaker] -= 1
             if not shards_left[speaker]:
-                fitted[speaker] = transforms.constrained_mllr(so_far.pop(speaker))
+                fitted[speaker] = linear.constrained_mllr(so_far.pop(speaker))
 
         self._expect(take_speaker=add, shards=shards)
         own.speakers = fitted
@@ -325,7 +325,7 @@ class Trainer:
         for (_, features), rows in zip(self.features(), classes, strict=True):
             aligned = features[rows >= 0].astype(float)
             scatter += aligned.T @ aligned
-        self._set_projection(transforms.lda(counts, moments[:, 0], scatter, width))
+        self._set_projection(linear.lda(counts, moments[:, 0], scatter, width))
 
     def _restart(self, states: list[Array]) -> None:
         """From one Gaussian for each tied state, given that of each shard and frame."""

@@ -8,7 +8,7 @@ from hsearch.native import create, ffi
 from hsearch.network.lists import split_list
 from hsearch.search.decoder import Decoder
 from hsearch.search.result import Result
-from hsearch.train.aligner import Aligner, StateGraph
+from hsearch.train.estimation.inner_loops import Aligner, StateGraph
 
 # Without a language weight, a path's score is a likelihood.
 _GRAMMAR = "start = $transcript; list transcript; scale 1; penalty 0;"

@@ -42,7 +42,7 @@ CALLS = {
     "executor": ({}, "list(decoder.decode_many([scores] * 9, executor=threads))"),
     "libsvm": (
         {},
-        "from sklearn.svm import SVC; from hsearch.train.fitting import fit_interruptibly; "
+        "from sklearn.svm import SVC; from hsearch.train.kernel.fitting import fit_interruptibly; "
         "print('ready', flush=True); fit_interruptibly(SVC(), scores, random.integers(0, 2, len(scores)))",
     ),
 }

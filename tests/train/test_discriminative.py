@@ -9,13 +9,14 @@ from hsearch.cli.main import main
 from hsearch.errors import HsearchError, HsearchWarning
 from hsearch.lattice.lattice import ARC, NO_SYMBOL, Lattice, Symbol
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train import Trainer, discriminative, stages, train
+from hsearch.train import Trainer, stages, train
 from hsearch.train import competitors as competing
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums
 from hsearch.train.competitors import Competitors, Criterion, signed_occupancies
-from hsearch.train.lattices import Lattices
-from hsearch.train.maximization import extended_baum_welch
-from hsearch.train.omission import Omission
+from hsearch.train.discriminative import passes as discriminative
+from hsearch.train.discriminative.lattices import Lattices
+from hsearch.train.discriminative.omission import Omission
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, GaussianSums
+from hsearch.train.estimation.maximization import extended_baum_welch
 
 LABELS = {"A_1": 0, "A_2": 1, "B_1": 2, "C_1": 3}
 PHONES = np.array([0, 0, 1, 2])

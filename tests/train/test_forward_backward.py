@@ -7,8 +7,8 @@ import hsearch
 from hsearch.errors import HsearchError, InputError
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm import GmmScorer
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, Search
-from hsearch.train.maximization import reestimated, split
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, Search
+from hsearch.train.estimation.maximization import reestimated, split
 from hsearch.train.transcripts import Transcripts
 
 LEVELS = """

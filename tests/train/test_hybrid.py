@@ -15,8 +15,8 @@ from hsearch.scorers.kernel_machine import Kernel, KernelMachine
 from hsearch.search.phones import Phones, phones_of
 from hsearch.train import adapt, train
 from hsearch.train.corpus import read_utterances
-from hsearch.train.hybrid import best_weight, discriminants, expected_errors, false_segments
-from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
+from hsearch.train.kernel.hybrid import best_weight, discriminants, expected_errors, false_segments
+from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of, read_speech
 
 
 def phones(labels, *borders):

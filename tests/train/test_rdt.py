@@ -11,11 +11,12 @@ from hsearch.cli.main import main
 from hsearch.errors import HsearchWarning
 from hsearch.frontend.parts import Mixing, Posteriors
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train import TRANSFORMS, Regions, Trainer, data, rdt, stages, train
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner
-from hsearch.train.feature_accuracy import FeatureAccuracy, _Passes
-from hsearch.train.lattices import Lattices
-from hsearch.train.refitting import Refit, feature_slopes, memberships, sums_of
+from hsearch.train import TRANSFORMS, Regions, Trainer, data, stages, train
+from hsearch.train.discriminative.lattices import Lattices
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner
+from hsearch.train.rdt import recipe as rdt
+from hsearch.train.rdt.feature_accuracy import FeatureAccuracy, _Passes
+from hsearch.train.rdt.refitting import Refit, feature_slopes, memberships, sums_of
 
 SMALL = ["--gaussians=100", "--split=100", "--merge=100", "--occupancy=30"]
 

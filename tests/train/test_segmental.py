@@ -15,7 +15,7 @@ from hsearch.errors import ModelError
 from hsearch.evaluation import read_transcripts
 from hsearch.models.segmental import Allophone
 from hsearch.train import train
-from hsearch.train.segment_examples import Lesson, Span, spans_of
+from hsearch.train.kernel.segmental_examples import Lesson, Span, spans_of
 
 DURATIONS = np.array([3, 5, 10, 20])
 SILENCE, M, A = Allophone("", "SIL", ""), Allophone("", "M", "A"), Allophone("M", "A", "")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train import transforms
-from hsearch.train.aligner import OCCUPANCY, Accumulator
-from hsearch.train.alignment import class_products
+from hsearch.train.estimation import linear
+from hsearch.train.estimation.frame_classes import class_products
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
 
 CLASSES, WIDTH, FRAMES = 30, 4, 30_000
 
@@ -37,21 +37,21 @@ def sample(gaussians, random):
 def sums_of(gaussians, features, occupancies):
     accumulator = Accumulator(gaussians)
     pulls = accumulator.add(features, occupancies, with_pulls=True)
-    return transforms.TransformSums.of(features, pulls), accumulator.sums
+    return linear.TransformSums.of(features, pulls), accumulator.sums
 
 
 def test_constrained_mllr_undoes_a_known_transform(gaussians, affine, random):
     clean, occupancies = sample(gaussians, random)
     distorted = (clean - affine[:, -1]) @ np.linalg.inv(affine[:, :-1]).T
     sums, _ = sums_of(gaussians, distorted, occupancies)
-    assert transforms.constrained_mllr(sums, 0) == pytest.approx(affine, abs=0.02)
-    assert transforms.constrained_mllr(sums, 1e9) == pytest.approx(np.eye(WIDTH, WIDTH + 1), abs=0.01)
+    assert linear.constrained_mllr(sums, 0) == pytest.approx(affine, abs=0.02)
+    assert linear.constrained_mllr(sums, 1e9) == pytest.approx(np.eye(WIDTH, WIDTH + 1), abs=0.01)
 
 
 def test_mllr_finds_a_known_transform(gaussians, affine, random):
-    means = transforms.apply_affine(affine, gaussians.means)
+    means = linear.apply_affine(affine, gaussians.means)
     _, sums = sums_of(gaussians, *sample(Gaussians(**gaussians.arrays() | {"means": means}), random))
-    assert transforms.mllr(gaussians, sums, 0) == pytest.approx(affine, abs=0.02)
+    assert linear.mllr(gaussians, sums, 0) == pytest.approx(affine, abs=0.02)
 
 
 def test_mllt_makes_covariances_diagonal_again(gaussians, affine, random):
@@ -65,7 +65,7 @@ def test_mllt_makes_covariances_diagonal_again(gaussians, affine, random):
         )
         fitted = Gaussians(means, variances, gaussians.weights, gaussians.sizes)
         frames, sums = sums_of(fitted, mixed, occupancies)
-        mixing = transforms.mllt(frames, fitted, sums) @ mixing
+        mixing = linear.mllt(frames, fitted, sums) @ mixing
     assert mixing / np.diag(mixing)[:, None] == pytest.approx(np.eye(WIDTH), abs=0.03)
 
 
@@ -75,7 +75,7 @@ def test_lda_finds_the_direction_that_tells_classes_apart(affine, random):
         :, :-1
     ].T
     sums = np.eye(3)[classes].T @ features
-    found = transforms.lda(np.bincount(classes), sums, features.T @ features, 1) @ affine[:, :-1]
+    found = linear.lda(np.bincount(classes), sums, features.T @ features, 1) @ affine[:, :-1]
     assert abs(found[0]) == pytest.approx([1, 0, 0, 0], abs=0.02)
 
 
@@ -87,5 +87,5 @@ def test_hlda_finds_a_direction_in_which_only_the_variances_differ():
     hidden[:, 1] *= 1 + 3 * classes
     products = class_products([(classes, hidden @ mixing.T)], 3, 4)
     start = (np.eye(2, 4) + random.normal(0, 0.4, (2, 4))) @ np.linalg.inv(mixing)
-    found = transforms.hlda(products, start, smoothing=10) @ mixing
+    found = linear.hlda(products, start, smoothing=10) @ mixing
     assert abs(found / np.linalg.norm(found, axis=1)[:, None]) == pytest.approx(np.eye(2, 4), abs=0.15)

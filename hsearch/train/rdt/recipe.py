@@ -12,9 +12,9 @@ from hsearch.errors import HsearchWarning
 from hsearch.frontend.parts import Mixing
 from hsearch.frontend.transform import Transform
 from hsearch.train.competitors import Criterion
-from hsearch.train.feature_accuracy import FeatureAccuracy
-from hsearch.train.lattices import Lattices
-from hsearch.train.regions import TRAINED, with_regions
+from hsearch.train.discriminative.lattices import Lattices
+from hsearch.train.rdt.feature_accuracy import FeatureAccuracy
+from hsearch.train.rdt.regions import TRAINED, with_regions
 from hsearch.train.stages import LDA_SYSTEM, Stage, adaptive, all_speakers, fit_speakers
 from hsearch.train.trainer import Trainer
 

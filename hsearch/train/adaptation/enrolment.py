@@ -15,9 +15,9 @@ from hsearch.models.sphinx.acoustics import read_mixtures
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm_tables import Mixtures
 from hsearch.search.decoder import Decoder
+from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 from hsearch.train.corpus import Utterance, read_utterances
 from hsearch.train.options import File
-from hsearch.train.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 from hsearch.train.transcripts import Transcripts
 
 METHODS = ("vtln", "cmllr", "mllr", "map")

@@ -15,8 +15,8 @@ from hsearch.models.segmental import Allophone
 from hsearch.native import lib
 from hsearch.scorers.composite import composite_vectors
 from hsearch.scorers.kernel_machine import KernelMachine
-from hsearch.train.fitting import fit_interruptibly
-from hsearch.train.segment_examples import Lesson, Span
+from hsearch.train.kernel.fitting import fit_interruptibly
+from hsearch.train.kernel.segmental_examples import Lesson, Span
 
 _CONTEXT = 8  # frames on each side
 _DURATION_SHARE = 0.04  # of the squared distance between two composite vectors

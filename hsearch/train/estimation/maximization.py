@@ -4,7 +4,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.aligner import GaussianSums
+from hsearch.train.estimation.inner_loops import GaussianSums
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _STAY_LIMITS = 0.05, 0.95

@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.aligner import GaussianSums
-from hsearch.train.maximization import smoothed_variances
+from hsearch.train.estimation.inner_loops import GaussianSums
+from hsearch.train.estimation.maximization import smoothed_variances
 
 _LEAST_MEMBERSHIP = 0.01
 _PRIOR_FRAMES = 0.1  # drawn from the starting Gaussians, for one that has no frames

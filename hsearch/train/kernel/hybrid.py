@@ -18,14 +18,14 @@ from hsearch.models.model import Model
 from hsearch.search.decoder import Decoder
 from hsearch.search.phones import Phones, phones_of
 from hsearch.search.result import Result
-from hsearch.train.alignment import sum_by_class
-from hsearch.train.fitting import fit_interruptibly
-from hsearch.train.segments import Segments, align_segments, examples_of, read_speech
-from hsearch.train.speaker import warped
+from hsearch.train.adaptation.speaker import warped
+from hsearch.train.estimation.frame_classes import sum_by_class
+from hsearch.train.estimation.linear import lda
+from hsearch.train.kernel.fitting import fit_interruptibly
+from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of, read_speech
 from hsearch.train.stages import Stage, all_speakers, bootstrap, flat, mixtures, tied
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts
-from hsearch.train.transforms import lda
 
 _CONTEXT = 4
 _WIDTH = 60

@@ -12,8 +12,8 @@ from hsearch.scorers.kernel import SegmentKernelScorer
 from hsearch.scorers.segments import SegmentScorer
 from hsearch.search.decoder import Decoder
 from hsearch.train.corpus import Example
-from hsearch.train.segment_classifier import fit_segments
-from hsearch.train.segment_examples import Lesson, spans_of
+from hsearch.train.kernel.segmental_classifier import fit_segments
+from hsearch.train.kernel.segmental_examples import Lesson, spans_of
 from hsearch.train.stages import Stage, bootstrap, flat, lda_mllt, mixtures, tied
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts

@@ -9,7 +9,7 @@ from hsearch.inputs import Content
 from hsearch.models.folder import TrainedModel
 from hsearch.search.decoder import Decoder
 from hsearch.search.result import Result
-from hsearch.train.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
+from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 
 _FEWEST_FRAMES = 500  # with less speech, the first pass is the better guess
 _MOST_UTTERANCES = 60  # more would hardly change the transform

@@ -7,7 +7,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.aligner import GaussianSums
+from hsearch.train.estimation.inner_loops import GaussianSums
 
 _REMNANT = 0.01  # frames: a state that only this part has keeps its Gaussians as they are
 

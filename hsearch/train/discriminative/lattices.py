@@ -16,11 +16,11 @@ from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.decoder import Decoder
-from hsearch.train.aligner import Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.competitors import Competitors
 from hsearch.train.corpus import Shard, Utterance
 from hsearch.train.design import STATE_LEVEL
-from hsearch.train.omission import Omission
+from hsearch.train.discriminative.omission import Omission
+from hsearch.train.estimation.inner_loops import Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.trainer import Trainer
 from hsearch.train.tuning import WORD_LOOP
 

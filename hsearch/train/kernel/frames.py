@@ -9,9 +9,9 @@ from hsearch.blob import Array
 from hsearch.errors import InputError
 from hsearch.models.folder import Classifier
 from hsearch.scorers.kernel_machine import KernelMachine
-from hsearch.train.aligner import Aligner, Search
 from hsearch.train.corpus import Example
-from hsearch.train.fitting import fit_interruptibly
+from hsearch.train.estimation.inner_loops import Aligner, Search
+from hsearch.train.kernel.fitting import fit_interruptibly
 from hsearch.train.options import Options
 from hsearch.train.stages import Stage, bootstrap, flat, mixtures, tied
 from hsearch.train.trainer import Trainer

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.aligner import GaussianSums
+from hsearch.train.estimation.inner_loops import GaussianSums
 
 _SWEEPS, _HLDA_ROUNDS = 10, 5
 _TINY = 1e-9

@@ -12,8 +12,8 @@ from hsearch.frontend.parts import SpeakerTransform
 from hsearch.models.model import Model
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.search.result import Node, Result
-from hsearch.train import transforms
-from hsearch.train.aligner import OCCUPANCY, Accumulator
+from hsearch.train.estimation import linear
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
 
 _WARPS = [0.88, 0.91, 0.94, 0.97, 1.0, 1.03, 1.06, 1.09, 1.12]
 UTTERANCES_FOR_A_WARP = 20
@@ -93,13 +93,13 @@ class Acoustics:
         transform = np.eye(features.shape[1], features.shape[1] + 1)
         accumulators = list(map(Accumulator, self.streams))
         for _ in range(_CMLLR_ROUNDS):
-            parts = self._by_stream(transforms.apply_affine(transform, features))
+            parts = self._by_stream(linear.apply_affine(transform, features))
             pulls = [
                 own.add(part, occupancies, with_pulls=True)
                 for own, part in zip(accumulators, parts, strict=True)
             ]
-            transform = transforms.constrained_mllr(
-                transforms.TransformSums.of(features, np.concatenate(pulls, axis=2))
+            transform = linear.constrained_mllr(
+                linear.TransformSums.of(features, np.concatenate(pulls, axis=2))
             )
         fitted = self.front_end.transform.then(SpeakerTransform(transform))
         return replace(self, front_end=FrontEnd(self.front_end.settings, fitted))
@@ -108,8 +108,8 @@ class Acoustics:
         """One affine transform for all the means of each stream."""
         streams = []
         for own, accumulator in self._accumulated(speech):
-            transform = transforms.mllr(own, accumulator.sums, _MLLR_PRIOR_FRAMES)
-            streams.append(replace(own, means=transforms.apply_affine(transform, own.means)))
+            transform = linear.mllr(own, accumulator.sums, _MLLR_PRIOR_FRAMES)
+            streams.append(replace(own, means=linear.apply_affine(transform, own.means)))
         return replace(self, streams=streams)
 
     def with_map(self, speech: list[Heard]) -> Self:

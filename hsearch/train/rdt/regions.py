@@ -7,9 +7,9 @@ from hsearch.blob import Array
 from hsearch.frontend.parts import Mixing, Posteriors, Projection, Splice, Sum, Trainable
 from hsearch.frontend.transform import INPUT, PROJECTED, Transform
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train import maximization
-from hsearch.train.aligner import OCCUPANCY, Accumulator
-from hsearch.train.alignment import sum_by_class
+from hsearch.train.estimation import maximization
+from hsearch.train.estimation.frame_classes import sum_by_class
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
 from hsearch.train.options import Regions
 
 TRAINED = SHARED, PROJECTIONS, OFFSETS = "shared", "projections", "offsets"

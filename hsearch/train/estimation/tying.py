@@ -8,8 +8,8 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.network.trees import EDGE, Fork, Question, Tree
-from hsearch.train.alignment import Alignment
 from hsearch.train.design import Design
+from hsearch.train.estimation.frame_classes import Alignment
 from hsearch.train.options import Tying
 from hsearch.train.questions import cheapest_merge, clustered, fit
 

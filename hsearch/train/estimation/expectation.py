@@ -9,9 +9,16 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.frontend.transform import Transform
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.aligner import OCCUPANCY, Accumulator, Aligner, GaussianSums, Search, StateGraph
 from hsearch.train.corpus import Shard
-from hsearch.train.transforms import TransformSums, apply_affine
+from hsearch.train.estimation.inner_loops import (
+    OCCUPANCY,
+    Accumulator,
+    Aligner,
+    GaussianSums,
+    Search,
+    StateGraph,
+)
+from hsearch.train.estimation.linear import TransformSums, apply_affine
 
 
 @dataclass(eq=False)

@@ -1,0 +1,1 @@
+"""Fitting a finished model to a speaker: once and for all, or while decoding."""

@@ -1,0 +1,1 @@
+"""The region-dependent transform of the features, trained under MPE."""
