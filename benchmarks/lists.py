@@ -25,7 +25,7 @@ def run(options: Options) -> str:
         "Whole `decode --list`, wall",
         "Its peak memory",
     ]
-    return markdown.table(header, [_measure(_names(size)) for size in SIZES])
+    return markdown.table(header, [_measure(random_names(size)) for size in SIZES])
 
 
 def _measure(names: list[str]) -> list[str]:
@@ -51,7 +51,7 @@ def _measure(names: list[str]) -> list[str]:
     ]
 
 
-def _names(count: int) -> list[str]:
+def random_names(count: int) -> list[str]:
     dictionary = Path(pocketsphinx.get_model_path("en-us/cmudict-en-us.dict"))
     heads = (entry.split()[0] for entry in dictionary.read_text(encoding="utf-8").splitlines())
     words = [word.title() for word in heads if word.isalpha()]
