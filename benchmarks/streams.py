@@ -18,7 +18,7 @@ from benchmarks.contenders import Answer, Contender, beams, hsearch_contender
 from benchmarks.corpus import RATE, READ_SPEECH, Samples, load_clips
 from benchmarks.options import HSEARCH, POCKETSPHINX, Options, Settings, describe
 from hsearch.evaluation import read_transcripts
-from hsearch.search.timeline import joined
+from hsearch.result.timeline import joined
 
 CHUNK = RATE // 50
 PEER_SETTINGS = [{}, beams(1e-80, 1e-60)]

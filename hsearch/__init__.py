@@ -11,7 +11,7 @@ from hsearch.errors import GrammarError, HsearchError, HsearchWarning, InputErro
 if TYPE_CHECKING:
     from hsearch.align.aligner import Aligner
     from hsearch.align.alignment import Alignment
-    from hsearch.compiled.writing import compile_grammar
+    from hsearch.decoder import Decoder
     from hsearch.grammar.grammar import Grammar
     from hsearch.inspection.drawing import draw_grammar
     from hsearch.inspection.report import check_grammar
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from hsearch.models.loading import load_model
     from hsearch.models.model import Model
     from hsearch.models.posteriors import with_priors
+    from hsearch.result.result import Node, Result
     from hsearch.scorers.callbacks import CScorer
     from hsearch.scorers.kernel import KernelScorer, SegmentKernelScorer
     from hsearch.scorers.segments import SegmentScorer
-    from hsearch.search.decoder import Decoder
-    from hsearch.search.result import Node, Result
+    from hsearch.search.compiling import compile_grammar
     from hsearch.search.sentences import SentenceParser
     from hsearch.search.spotting import Spotter
 
@@ -43,20 +43,20 @@ _MODULES = {
     "Alignment": "align.alignment",
     "CScorer": "scorers.callbacks",
     "CtcModel": "models.ctc.model",
-    "Decoder": "search.decoder",
+    "Decoder": "decoder",
     "Grammar": "grammar.grammar",
     "KernelScorer": "scorers.kernel",
     "Lattice": "lattice.lattice",
     "Model": "models.model",
-    "Node": "search.result",
-    "Result": "search.result",
+    "Node": "result.result",
+    "Result": "result.result",
     "SegmentKernelScorer": "scorers.kernel",
     "SegmentScorer": "scorers.segments",
     "SentenceParser": "search.sentences",
     "Spotter": "search.spotting",
     "check_grammar": "inspection.report",
     "check_sentence": "inspection.typed",
-    "compile_grammar": "compiled.writing",
+    "compile_grammar": "search.compiling",
     "draw_grammar": "inspection.drawing",
     "load_model": "models.loading",
     "with_priors": "models.posteriors",

@@ -12,9 +12,9 @@ from hsearch.inputs import Content
 from hsearch.parallel.crews import OwnThreads
 from hsearch.parallel.parcels import for_worker, opened
 from hsearch.parallel.spreading import spread
+from hsearch.result.result import Result
 from hsearch.scorers.posteriors import PosteriorScorer
-from hsearch.search.decoder import CallOptions, Decoder
-from hsearch.search.result import Result
+from hsearch.search.recognizer import CallOptions, Recognizer
 from hsearch.search.stream import Takes, Timeouts
 
 Jobs = int | Executor | None
@@ -22,11 +22,11 @@ Jobs = int | Executor | None
 
 _OUT_OF_MEMORY = "out of memory: prune more, or cut the input into utterances"
 
-Method = Callable[[Decoder, Takes, Any], Iterable[Result]]
+Method = Callable[[Recognizer, Takes, Any], Iterable[Result]]
 
 
 def decode_batch(
-    decoder: Decoder, inputs: Iterable[tuple[str, Content]], jobs: Jobs = 1, rate: float | None = None
+    decoder: Recognizer, inputs: Iterable[tuple[str, Content]], jobs: Jobs = 1, rate: float | None = None
 ) -> Iterator[tuple[str, Result]]:
     """Each input's id and result. One that cannot be decoded has the status "error".
 
@@ -36,7 +36,7 @@ def decode_batch(
 
 
 def split_batch(
-    decoder: Decoder,
+    decoder: Recognizer,
     inputs: Iterable[tuple[str, Content]],
     jobs: Jobs = 1,
     rate: float | None = None,
@@ -47,7 +47,7 @@ def split_batch(
 
 
 def decode_many(
-    decoder: Decoder,
+    decoder: Recognizer,
     inputs: Iterable[Any],
     executor: Executor | None,
     rate: float | None,
@@ -77,7 +77,7 @@ def _tagged(inputs: Iterable[tuple[str, Content]]) -> Iterator[tuple[str, Takes,
 
 
 def _decode(
-    rate: float | None, options: CallOptions, decoder: Decoder, takes: Takes, source: Any
+    rate: float | None, options: CallOptions, decoder: Recognizer, takes: Takes, source: Any
 ) -> list[Result]:
     if takes == "audio":
         return [decoder.decode(source, rate, **options)]
@@ -85,7 +85,7 @@ def _decode(
 
 
 def _split(
-    rate: float | None, timeouts: Timeouts, decoder: Decoder, takes: Takes, source: Any
+    rate: float | None, timeouts: Timeouts, decoder: Recognizer, takes: Takes, source: Any
 ) -> Iterator[Result]:
     if takes == "audio":
         return decoder.split(source, rate, **timeouts)
@@ -93,7 +93,7 @@ def _split(
 
 
 def _work_through(
-    decoder: Decoder, rows: Iterable[tuple[str, Takes, Any]], jobs: Jobs, method: Method
+    decoder: Recognizer, rows: Iterable[tuple[str, Takes, Any]], jobs: Jobs, method: Method
 ) -> Iterator[tuple[str, Result]]:
     if jobs is None or jobs == 1:
         for row in rows:
@@ -110,9 +110,9 @@ def _work_through(
 class _Copies:
     """Lends each call a copy of the decoder. The copies share its tables, and are used again."""
 
-    def __init__(self, decoder: Decoder, method: Method) -> None:
+    def __init__(self, decoder: Recognizer, method: Method) -> None:
         self._decoder, self._method = decoder.copy(), method
-        self._idle: list[Decoder] = []
+        self._idle: list[Recognizer] = []
 
     def __call__(self, name: str, takes: Takes, source: Any) -> list[tuple[str, Result]]:
         try:
@@ -125,7 +125,7 @@ class _Copies:
 
 
 def _attempt(
-    method: Method, decoder: Decoder, name: str, takes: Takes, source: Any
+    method: Method, decoder: Recognizer, name: str, takes: Takes, source: Any
 ) -> Iterator[tuple[str, Result]]:
     if isinstance(source, InputError):
         yield name, Result.failure(str(source))

@@ -16,18 +16,18 @@ from hsearch.align.pieces import LONGEST_SECONDS, Piece, find_pieces
 from hsearch.align.recordings import Recording, spooled
 from hsearch.align.transcript import read_transcript
 from hsearch.blob import Array, Blob
-from hsearch.compiled.layout import is_compiled
 from hsearch.errors import HsearchError, InputError, ModelError
 from hsearch.files import read_text
 from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import GARBAGE, Level, Syntax
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, names_grammar_file
 from hsearch.models.model import Model
 from hsearch.network.spelling import with_words
-from hsearch.search.decoder import Decoder
+from hsearch.result.result import Node, Result
 from hsearch.search.matrices import as_frames
-from hsearch.search.result import Node, Result
+from hsearch.search.recognizer import Recognizer
 
 TranscriptSource = str | os.PathLike[str]
 _Decode = Callable[[Array], Result]
@@ -119,7 +119,7 @@ class Aligner:
         return written if result.score - written.score < self._costs.trust * least else result
 
 
-class _GraphDecoder(Decoder):
+class _GraphDecoder(Recognizer):
     """Its one list is filled with graphs, so that nothing is parsed or compiled for a transcript."""
 
     def symbols(self, words: list[str]) -> Array:

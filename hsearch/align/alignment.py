@@ -12,8 +12,8 @@ from hsearch.align.pieces import Piece
 from hsearch.align.transcript import Transcript
 from hsearch.blob import Array
 from hsearch.grammar.syntax import GARBAGE
-from hsearch.search.nodes import FLAT_NODE, FlatTree, Names, Node
-from hsearch.search.result import Result
+from hsearch.result.nodes import FLAT_NODE, FlatTree, Names, Node
+from hsearch.result.result import Result
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from hsearch.compiled.writing import compile_grammar
+    from hsearch.search.compiling import compile_grammar
 
     chosen = {name: getattr(arguments, name) for name in ("search", "scale", "penalty", "open_vocabulary")}
     model = options.chosen_model(arguments)

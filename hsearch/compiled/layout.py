@@ -1,13 +1,7 @@
 """What csrc/compiled/compiled.c and this package agree on."""
 
-import os
-from pathlib import Path
-from typing import TypeGuard
-
 import numpy as np
 
-MAGIC = b"\x89hsearch"
-SUFFIX = ".hsc"
 HEADER = np.dtype(
     [
         ("magic", "S8"),
@@ -28,11 +22,3 @@ MODEL = np.dtype(
     ]
 )
 SCORER_KINDS = ["", "GmmScorer", "KernelScorer", "SegmentKernelScorer", "PosteriorScorer"]
-
-
-def is_compiled(grammar: object) -> TypeGuard[str | os.PathLike[str]]:
-    """By its name too, so that one whose beginning is lost gets the right message."""
-    if not isinstance(grammar, str | os.PathLike) or not (path := Path(grammar)).is_file():
-        return False
-    with path.open("rb") as file:
-        return path.suffix == SUFFIX or file.read(len(MAGIC)) == MAGIC

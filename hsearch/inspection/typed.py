@@ -7,7 +7,7 @@ from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.words import fold
 from hsearch.inspection.subject import ListSource, Subject, choose_model
 from hsearch.models.loading import GrammarSource, ModelSource, names_grammar_file
-from hsearch.search.result import Result
+from hsearch.result.result import Result
 from hsearch.search.sentences import SentenceParser
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.errors import ModelError
 from hsearch.models.model import Model, Rescorer
+from hsearch.result.phones import Phones, phones_of
+from hsearch.result.result import Result
 from hsearch.scorers.composite import composite_vectors, part_count
 from hsearch.scorers.kernel import KernelScorer
 from hsearch.scorers.kernel_machine import KernelMachine, checked_array
-from hsearch.search.phones import Phones, phones_of
-from hsearch.search.result import Result
 
 SEGMENTATIONS = "each", "best"
 ORACLE = "reference"

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hsearch.compiled.layout import is_compiled
 from hsearch.errors import GrammarError, ModelError
 from hsearch.files import read_text
+from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
 from hsearch.models.folder import is_model_folder, load_folder

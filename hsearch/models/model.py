@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from hsearch.blob import Array
 from hsearch.errors import InputError, ModelError
@@ -12,12 +12,10 @@ from hsearch.grammar.syntax import Level, NGram, Syntax
 from hsearch.network.calibration import UNCALIBRATED, CalibratedLevel, Calibration
 from hsearch.network.stack import Speller
 from hsearch.network.tokens import Tokens
+from hsearch.result.result import Result
 from hsearch.scorers.callbacks import ScoreFunction
 from hsearch.scorers.estimators import Classifier, as_scorer, class_labels
 from hsearch.scorers.scorer import Scorer
-
-if TYPE_CHECKING:
-    from hsearch.search.result import Result
 
 
 class Rescorer(Protocol):
@@ -25,7 +23,7 @@ class Rescorer(Protocol):
 
     nbest: int
 
-    def __call__(self, alternatives: list["Result"], features: Array) -> list["Result"]: ...
+    def __call__(self, alternatives: list[Result], features: Array) -> list[Result]: ...
 
 
 class Listener(Protocol):

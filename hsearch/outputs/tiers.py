@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hsearch.errors import HsearchError
-from hsearch.search.nodes import FlatTree, Node
-from hsearch.search.result import Result
+from hsearch.result.nodes import FlatTree, Node
+from hsearch.result.result import Result
 
 Results = Result | Iterable[Result]
 

@@ -11,11 +11,11 @@ from hsearch.lattice.lattice import ARC, Lattice, Symbol
 from hsearch.native import call, create, ffi, lib, text_at
 from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
+from hsearch.result.nodes import FLAT_NODE, FlatTree, Names
+from hsearch.result.result import Result, Status
+from hsearch.result.slots import read_slots
 from hsearch.scorers.scorer import Attachment
-from hsearch.search.nodes import FLAT_NODE, FlatTree, Names
 from hsearch.search.request import Request
-from hsearch.search.result import Result, Status
-from hsearch.search.slots import read_slots
 
 _STATUSES: dict[int, Status] = {
     lib.HS_MATCH: "match",

@@ -18,10 +18,10 @@ from hsearch.network.lists import SplitList, split_list
 from hsearch.network.network import Network
 from hsearch.network.spelling import with_words
 from hsearch.network.stack import Stack
+from hsearch.result.result import Result
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.engine import Engine
 from hsearch.search.request import BEST_ONLY, Request
-from hsearch.search.result import Result
 
 _MOST_ADDITIONS = 200
 

@@ -10,7 +10,7 @@ from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_
 from hsearch.network.garbage import uses_garbage
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Layer, Stack, Tier
-from hsearch.search.result import Node, Result
+from hsearch.result.result import Node, Result
 from hsearch.search.searcher import Searcher
 
 _TYPED = "typed text"

@@ -9,8 +9,8 @@ from hsearch.errors import HsearchError
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.loading import ModelSource
-from hsearch.search.decoder import Decoder
-from hsearch.search.result import Result
+from hsearch.result.result import Result
+from hsearch.search.recognizer import Recognizer
 from hsearch.search.stream import Chunk, Stream
 
 _GRAMMAR = """
@@ -51,7 +51,7 @@ class Spotter:
             raise HsearchError("give at least one keyword")
         if not 0 <= self.threshold <= 1:
             raise HsearchError(f"the threshold must be from 0 to 1, not {threshold}")
-        self._decoder = Decoder(Grammar.parse(_GRAMMAR), model, reject=0)
+        self._decoder = Recognizer(Grammar.parse(_GRAMMAR), model, reject=0)
         self._decoder.set_list("keywords", self.keywords)
 
     def stream(self, rate: float | None = None, *, channels: int = 1) -> "KeywordStream":

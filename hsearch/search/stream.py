@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from hsearch.errors import HsearchError
 from hsearch.native import create, failure, ffi, lib
+from hsearch.result.result import Result
+from hsearch.result.timeline import shifted
 from hsearch.scorers.scorer import Attachment
-from hsearch.search.result import Result
-from hsearch.search.timeline import shifted
 
 if TYPE_CHECKING:
-    from hsearch.search.decoder import CallOptions, Decoder
+    from hsearch.search.recognizer import CallOptions, Recognizer
 
 Takes = Literal["audio", "features", "scores"]
 Chunk = ArrayLike | bytes | bytearray | memoryview
@@ -55,7 +55,7 @@ class Partial:
 class Stream(ABC):
     """Made by `Decoder.stream`. Its results do not depend on how the input is divided into chunks."""
 
-    def __init__(self, decoder: "Decoder", timeouts: Timeouts, options: "CallOptions") -> None:
+    def __init__(self, decoder: "Recognizer", timeouts: Timeouts, options: "CallOptions") -> None:
         self._decoder, self._call_options = decoder, options
         self._frame_rate = decoder.model.frame_rate
         self._options = ffi.new("hs_stream_options *", lib.hs_stream_defaults())

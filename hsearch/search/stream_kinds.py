@@ -10,13 +10,13 @@ from hsearch.errors import HsearchError, InputError
 from hsearch.frontend.audio import Resampler, live_samples
 from hsearch.frontend.mfcc import NORMALIZATIONS
 from hsearch.native import call, create, failure, ffi, lib
+from hsearch.result.result import Result
 from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.search.matrices import as_frames
-from hsearch.search.result import Result
 from hsearch.search.stream import Stream, Takes, Timeouts
 
 if TYPE_CHECKING:
-    from hsearch.search.decoder import CallOptions, Decoder
+    from hsearch.search.recognizer import CallOptions, Recognizer
 
 _MOST_QUEUED = 1 << 18  # values, so that a huge chunk is not copied whole
 _NATIVE_SAMPLES = {
@@ -26,7 +26,7 @@ _NATIVE_SAMPLES = {
 
 
 def open_stream(
-    decoder: "Decoder",
+    decoder: "Recognizer",
     rate: float | None,
     takes: Takes | None,
     channels: int,
@@ -50,7 +50,7 @@ def open_stream(
 class _Audio(Stream):
     def __init__(
         self,
-        decoder: "Decoder",
+        decoder: "Recognizer",
         timeouts: Timeouts,
         options: "CallOptions",
         rate: float | None,
@@ -154,7 +154,9 @@ class _WholeUtterances(_Audio):
 
 
 class _Frames(Stream):
-    def __init__(self, decoder: "Decoder", timeouts: Timeouts, options: "CallOptions", takes: Takes) -> None:
+    def __init__(
+        self, decoder: "Recognizer", timeouts: Timeouts, options: "CallOptions", takes: Takes
+    ) -> None:
         super().__init__(decoder, timeouts, options)
         self._takes, self._are_logits = takes, isinstance(decoder.model.scorer, PosteriorScorer)
         scorer = decoder._attach() if takes == "features" or self._are_logits else None

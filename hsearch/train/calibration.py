@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.frontend.audio import load_audio
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.model import Model
 from hsearch.network.calibration import CUES, UNCALIBRATED, Calibration, Weights, in_order
-from hsearch.search.decoder import Decoder
 from hsearch.train.corpus import Utterance
 
 _RIDGE = 0.02

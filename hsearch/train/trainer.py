@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.projections import spliced, statics, with_slopes
@@ -18,9 +19,8 @@ from hsearch.frontend.transform import PROJECTED, Transform
 from hsearch.models.folder import TrainedModel
 from hsearch.models.model import Model
 from hsearch.network.trees import leaves
+from hsearch.result.result import Result
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.search.decoder import Decoder
-from hsearch.search.result import Result
 from hsearch.train.adaptation.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.calibration import calibrated
 from hsearch.train.corpus import Example, Shard

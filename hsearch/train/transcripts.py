@@ -1,13 +1,13 @@
 """A transcript as the one entry of a run-time list, so that training walks the decoder's own network."""
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.lists import as_entries
 from hsearch.models.model import Model
 from hsearch.native import create, ffi
 from hsearch.network.lists import split_list
-from hsearch.search.decoder import Decoder
-from hsearch.search.result import Result
+from hsearch.result.result import Result
 from hsearch.train.estimation.inner_loops import Aligner, StateGraph
 
 # Without a language weight, a path's score is a likelihood.

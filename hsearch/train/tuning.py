@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
 from hsearch.models.loading import GrammarSource
 from hsearch.models.model import Model
-from hsearch.search.decoder import Decoder
 from hsearch.train.options import File
 
 WORD_LOOP = "start = $words+/0.9/; list words;"

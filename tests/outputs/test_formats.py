@@ -10,7 +10,7 @@ import pytest
 
 import hsearch
 from hsearch.outputs import CueLimits, draw_result, to_ctm, to_cues, to_srt, to_textgrid, to_vtt
-from hsearch.search.result import Node, Result
+from hsearch.result.result import Node, Result
 
 CHECKOUT = Path(__file__).parents[2]
 CLIP = CHECKOUT / "examples/audio/timer.flac"

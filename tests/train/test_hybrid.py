@@ -11,8 +11,8 @@ from hsearch.cli.main import main
 from hsearch.errors import ModelError
 from hsearch.evaluation import read_transcripts
 from hsearch.models.hybrid import PhoneClassifier, with_rescorer
+from hsearch.result.phones import Phones, phones_of
 from hsearch.scorers.kernel_machine import Kernel, KernelMachine
-from hsearch.search.phones import Phones, phones_of
 from hsearch.train import adapt, train
 from hsearch.train.corpus import read_utterances
 from hsearch.train.kernel.hybrid import best_weight, discriminants, expected_errors, false_segments

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hsearch.decoder import Decoder
 from hsearch.errors import HsearchError, HsearchWarning, InputError, ModelError
 from hsearch.frontend.audio import load_audio
 from hsearch.models import folder
@@ -14,7 +15,6 @@ from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import read_mixtures
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm_tables import Mixtures
-from hsearch.search.decoder import Decoder
 from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 from hsearch.train.corpus import Utterance, read_utterances
 from hsearch.train.options import File

@@ -10,8 +10,8 @@ from hsearch.blob import Array
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.parts import SpeakerTransform
 from hsearch.models.model import Model
+from hsearch.result.result import Node, Result
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.search.result import Node, Result
 from hsearch.train.estimation import linear
 from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from hsearch.batch import Jobs, decode_batch
+from hsearch.decoder import Decoder
 from hsearch.frontend.audio import load_audio
 from hsearch.inputs import Content
 from hsearch.models.folder import TrainedModel
-from hsearch.search.decoder import Decoder
-from hsearch.search.result import Result
+from hsearch.result.result import Result
 from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 
 _FEWEST_FRAMES = 500  # with less speech, the first pass is the better guess

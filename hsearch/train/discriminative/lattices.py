@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.errors import HsearchWarning
 from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.search.decoder import Decoder
 from hsearch.train.competitors import Competitors
 from hsearch.train.corpus import Shard, Utterance
 from hsearch.train.design import STATE_LEVEL

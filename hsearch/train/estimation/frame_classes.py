@@ -12,7 +12,7 @@ from hsearch.blob import Array
 from hsearch.network.contexts import word_distance
 from hsearch.network.stack import Stack
 from hsearch.network.trees import EDGE
-from hsearch.search.result import Node, Result
+from hsearch.result.result import Node, Result
 
 
 class Context(NamedTuple):

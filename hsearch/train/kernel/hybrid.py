@@ -9,15 +9,15 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.classifiers import make_classifier
+from hsearch.decoder import Decoder
 from hsearch.errors import InputError
 from hsearch.evaluation import count_errors
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.folder import Classifier
 from hsearch.models.hybrid import ORACLE, HybridRescorer, PhoneClassifier, distinct_spans
 from hsearch.models.model import Model
-from hsearch.search.decoder import Decoder
-from hsearch.search.phones import Phones, phones_of
-from hsearch.search.result import Result
+from hsearch.result.phones import Phones, phones_of
+from hsearch.result.result import Result
 from hsearch.train.adaptation.speaker import warped
 from hsearch.train.estimation.frame_classes import sum_by_class
 from hsearch.train.estimation.linear import lda

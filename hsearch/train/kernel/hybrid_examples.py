@@ -10,8 +10,8 @@ from hsearch.blob import Array
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.models.model import Model
+from hsearch.result.phones import phones_of
 from hsearch.scorers.composite import composite_vectors
-from hsearch.search.phones import phones_of
 from hsearch.train.corpus import Utterance
 from hsearch.train.transcripts import Transcripts
 

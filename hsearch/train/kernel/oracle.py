@@ -5,12 +5,12 @@ from pathlib import Path
 
 from hsearch.batch import decode_batch
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.errors import InputError
 from hsearch.inputs import Content
 from hsearch.models.hybrid import HybridRescorer, with_rescorer
 from hsearch.models.model import Model
-from hsearch.search.decoder import Decoder
-from hsearch.search.result import Result
+from hsearch.result.result import Result
 from hsearch.train.corpus import read_utterances
 from hsearch.train.transcripts import Transcripts
 

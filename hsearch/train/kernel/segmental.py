@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.decoder import Decoder
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.folder import Classifier
 from hsearch.models.model import Model
 from hsearch.scorers.kernel import SegmentKernelScorer
 from hsearch.scorers.segments import SegmentScorer
-from hsearch.search.decoder import Decoder
 from hsearch.train.corpus import Example
 from hsearch.train.kernel.segmental_classifier import fit_segments
 from hsearch.train.kernel.segmental_examples import Lesson, spans_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.models.segmental import Allophone
-from hsearch.search.result import Node, Result
+from hsearch.result.result import Node, Result
 from hsearch.train.corpus import Example
 
 _RANDOM_PER_PHONE = 2

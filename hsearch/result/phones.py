@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.search.result import Result
+from hsearch.result.result import Result
 
 
 class Phones(NamedTuple):

@@ -1,43 +1,37 @@
-"""The decoder that users call."""
+"""From audio, features or scores to results, whole or as a stream."""
 
 import copy
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from typing import Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
-from hsearch.compiled.layout import is_compiled
 from hsearch.errors import HsearchError, HsearchWarning, InputError
 from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords, HotwordSource, as_hotwords
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
 from hsearch.models.model import Model
 from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
 from hsearch.network.stack import Stack
+from hsearch.result.result import Result
+from hsearch.result.timeline import joined
 from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.matrices import as_frames, unpadded
 from hsearch.search.request import SEARCHES, Request
-from hsearch.search.result import Result
 from hsearch.search.searcher import Searcher
 from hsearch.search.stream import Stream, Takes, Timeouts
 from hsearch.search.stream_kinds import open_stream
-from hsearch.search.timeline import joined
 from hsearch.simd import chosen_simd
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from hsearch.align.aligner import Aligner, TranscriptSource
-    from hsearch.align.alignment import Alignment
 
 _LONGEST_WHOLE_SECONDS = 60
 _ONLY_AFTER_SENTENCES: Timeouts = {"incomplete": None, "maximum": 3600}
@@ -51,28 +45,8 @@ class CallOptions(TypedDict, total=False):
     hotwords: HotwordSource | None
 
 
-class Decoder(Searcher):
-    """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own.
-
-    The model is by default en-us, or for a compiled file its own.
-
-    `search` is `viterbi`, `segmental` or `stack`; by default the first that the model's scorer allows.
-    `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
-    `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
-    `token_beam` is how far below a frame's best a CTC model's token may be.
-    `exact` turns all pruning and approximation off. `max_depth` bounds centre embedding. `cache_bytes` and
-    `block_frames` trade memory for speed, and never change a result.
-
-    A result whose confidence is below `reject` is `no_match`. The default is the model's threshold, or with
-    `exact` 0, which rejects nothing.
-
-    `scale` and `penalty` override those of the words. `open_vocabulary` says whether a word outside an n-gram
-    is spelled out; by default it is, if the model has letters. `hotwords` are as for `set_hotwords`.
-
-    `nbest` asks for up to that many `alternatives` in each result, and `lattice` for a lattice: True for the
-    text's level, or a level's name. Each call can override the two. Both draw on the paths within
-    `lattice_beam` of the best, and on at most `max_markers` of those that meet with one history in one frame.
-    """
+class Recognizer(Searcher):
+    """A `Decoder` without alignment and batches, which are both built on this."""
 
     def __init__(
         self,
@@ -98,9 +72,29 @@ class Decoder(Searcher):
         lattice_beam: float | None = None,
         max_markers: int | None = None,
     ) -> None:
+        """The model is by default en-us, or for a compiled file its own.
+
+        `search` is `viterbi`, `segmental` or `stack`; by default the first that the model's scorer allows.
+        `beam` and `max_active` override the lowest level's settings: larger is slower and loses fewer paths.
+        `lookahead` is the weight that pruning gives to the next few frames, where the model has that.
+        `token_beam` is how far below a frame's best a CTC model's token may be. `exact` turns all pruning and
+        approximation off. `max_depth` bounds centre embedding. `cache_bytes` and `block_frames` trade memory
+        for speed, and never change a result.
+
+        A result whose confidence is below `reject` is `no_match`. The default is the model's threshold, or
+        with `exact` 0, which rejects nothing.
+
+        `scale` and `penalty` override those of the words. `open_vocabulary` says whether a word outside an
+        n-gram is spelled out; by default it is, if the model has letters. `hotwords` are as for
+        `set_hotwords`.
+
+        `nbest` asks for up to that many `alternatives` in each result, and `lattice` for a lattice: True for
+        the text's level, or a level's name. Each call can override the two. Both draw on the paths within
+        `lattice_beam` of the best, and on at most `max_markers` of those that meet with one history in one
+        frame.
+        """
         source, self.model = _load(grammar, model, open_vocabulary, scale, penalty)
         self._grammar = None if is_compiled(grammar) else grammar
-        self._aligner: Aligner | None = None
         self._exact = bool(exact)
         search = search or (
             "segmental" if self.model.scorer and self.model.scorer.longest_segment else "viterbi"
@@ -134,7 +128,7 @@ class Decoder(Searcher):
     def copy(self, model: Model | None = None) -> Self:
         """A `model` lends the copy its front end and scorer. It must have the same levels and labels."""
         twin = super().copy()
-        twin.model, twin._aligner = model or self.model, None
+        twin.model = model or self.model
         twin._scorer, twin._streams = twin._attach(), weakref.WeakSet()
         return twin
 
@@ -169,24 +163,6 @@ class Decoder(Searcher):
             message = "this long recording is not one sentence of the grammar; --split finds each one"
             warnings.warn(message, HsearchWarning, stacklevel=2)
         return result
-
-    def align(
-        self, audio: AudioSource, transcript: "TranscriptSource", rate: float | None = None
-    ) -> "Alignment":
-        """Times for a transcript, as text or a file's `Path`. It need not be a sentence of the grammar."""
-        return self.aligner.align(audio, transcript, rate)
-
-    def align_scores(self, scores: ArrayLike, transcript: "TranscriptSource") -> "Alignment":
-        return self.aligner.align_scores(scores, transcript)
-
-    @property
-    def aligner(self) -> "Aligner":
-        """On this model, with the grammar's own pronunciations and lower levels. It is made on first use."""
-        from hsearch.align.aligner import Aligner
-
-        with self._lock:
-            self._aligner = self._aligner or Aligner(self.model, self._grammar)
-            return self._aligner
 
     def stream(
         self,
@@ -256,23 +232,6 @@ class Decoder(Searcher):
     ) -> list[Result]:
         """Decode utterances × frames × outputs, of which each utterance has its first `lengths` frames."""
         return [self.decode_scores(matrix, **options) for matrix in unpadded(scores, lengths)]
-
-    def decode_many(
-        self,
-        inputs: Iterable[AudioSource],
-        rate: float | None = None,
-        *,
-        executor: "Executor | None" = None,
-        takes: Takes | None = None,
-        **options: Unpack[CallOptions],
-    ) -> Iterator[Result]:
-        """A result for each input, lazily and in order. One that cannot be decoded has the status "error".
-
-        It `takes` audio, features or scores, and keeps the lists, hotwords and intents in force at the call.
-        """
-        from hsearch.batch import decode_many
-
-        return decode_many(self, inputs, executor, rate, takes, options)
 
     def _decode(
         self, frames: Array, scorer: Attachment | None, request: Request, options: CallOptions

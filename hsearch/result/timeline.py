@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hsearch.search.nodes import FlatTree, Node
-from hsearch.search.result import Result
+from hsearch.result.nodes import FlatTree, Node
+from hsearch.result.result import Result
 
 _FRAME_FIELDS = ("start_frame", "end_frame")
 

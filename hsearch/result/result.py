@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from hsearch.errors import HsearchError
-from hsearch.search.nodes import FlatTree, Node
+from hsearch.result.nodes import FlatTree, Node
 
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
