@@ -23,6 +23,7 @@ from hsearch.result.timeline import joined
 CHUNK = RATE // 50
 PEER_SETTINGS = [{}, beams(1e-80, 1e-60)]
 HOURS = 10
+LONG_SILENCE = np.random.default_rng(0).normal(0, 3, 300 * RATE).astype(np.int16)
 KEYWORD_COUNT, SHORTEST_KEYWORD = 20, 7
 THRESHOLDS = [0.3, 0.5, 0.7, 0.9]
 
@@ -36,7 +37,7 @@ def run(options: Options) -> str:
         compare(_contenders(decoder, grammar, options), clips, wrong_orders(grammar, folder), "Wrong orders")
     ]
     if HSEARCH in options.decoders:
-        parts += [_delays(decoder, clips), _memory(decoder, clips, HOURS / options.every), _spotting(options)]
+        parts += [_delays(decoder, clips), _endurance(decoder, clips, options), _spotting(options)]
     return "\n\n".join(parts)
 
 
@@ -98,24 +99,43 @@ def _resident_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
 
 
-def _memory(decoder: hsearch.Decoder, clips: Mapping[str, Samples], hours: float) -> str:
-    paused = np.concatenate(list(clips.values()))
+def _endurance(decoder: hsearch.Decoder, clips: Mapping[str, Samples], options: Options) -> str:
     spans = ((samples, decoder.decode(samples).segments("word", fillers=False)) for samples in clips.values())
-    unbroken = np.concatenate(
-        [samples[int(words[0].start * RATE) : int(words[-1].end * RATE)] for samples, words in spans if words]
-    )
-    rows = []
-    for name, samples in [("with pauses", paused), ("with none", unbroken)]:
-        sizes = []
-        with decoder.stream(RATE) as stream:
-            for second in range(round(3600 * hours)):
-                first = second % (len(samples) // RATE) * RATE
-                stream.feed(samples[first : first + RATE])
+    unbroken = [samples[int(own[0].start * RATE) : int(own[-1].end * RATE)] for samples, own in spans if own]
+    read = list(load_clips(options.data / READ_SPEECH, options.every).values())
+    hours = HOURS / options.every
+    rows = [
+        ["Orders, pauses and silence", *endure(decoder, [*clips.values(), LONG_SILENCE], hours)],
+        ["Orders with no pause", *endure(decoder, unbroken, hours)],
+        ["Dictation", *endure(hsearch.Decoder("dictation"), read, hours / 10)],
+    ]
+    heads = ["Hours", "Peak memory, first tenth", "First half", "All", "Clock's error", "Words' drift"]
+    return markdown.table(["One stream", *heads], rows)
+
+
+def endure(decoder: hsearch.Decoder, clips: list[Samples], hours: float) -> list[str]:
+    """The clips over and over. The drift is the median shift of a word from the first round to the last."""
+    samples = np.concatenate(clips)
+    period, seconds, sizes = len(samples) // RATE, round(3600 * hours), []
+    last_round = max(seconds // period - 1, 0)
+    first_words, last_words = [], []
+    with decoder.stream(RATE) as stream:
+        for second in range(seconds):
+            first = second % period * RATE
+            for result in stream.feed(samples[first : first + RATE]):
+                for word in result.segments("word", fillers=False):
+                    if word.start < period:
+                        first_words.append(word.start)
+                    if word.start // period == last_round:
+                        last_words.append(word.start % period)
+            if second % 10 == 0:
                 sizes.append(_resident_megabytes())
-        rows.append([name, *(f"{max(sizes[: len(sizes) // share]):.1f} MB" for share in (10, 2, 1))])
-    return markdown.table(
-        [f"Peak memory, {hours:g} hours of orders", "First tenth", "First half", "All"], rows
-    )
+        stream.finish()
+        clock_error = stream.partial().end - seconds
+    shifts = np.subtract.outer(last_words, first_words)
+    drift = np.median(shifts[np.arange(len(shifts)), np.abs(shifts).argmin(axis=1)])
+    peaks = (f"{max(sizes[: len(sizes) // share + 1]):.1f} MB" for share in (10, 2, 1))
+    return [f"{hours:g}", *peaks, f"{clock_error:.3f} s", f"{drift:.3f} s"]
 
 
 def _spotting(options: Options) -> str:
