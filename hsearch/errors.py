@@ -45,6 +45,13 @@ class InputError(HsearchError):
     """Audio, a matrix or a data folder cannot be decoded."""
 
 
+class WriteError(HsearchError, OSError):
+    """An output cannot be written. Any older file of its name is as it was."""
+
+    def __str__(self) -> str:
+        return f"cannot write {self.filename}: {self.strerror}"
+
+
 class HsearchWarning(UserWarning):
     """Something was skipped, or will probably not do what its author meant."""
 

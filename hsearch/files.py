@@ -1,16 +1,15 @@
-"""Reading text, atomic writing, and the cache of tables that are slow to convert."""
+"""Reading text, and writing so that a full disk or a kill loses nothing."""
 
-import contextlib
-import hashlib
-import mmap
+import errno
+import fcntl
 import os
-from collections.abc import Callable, Iterable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-import numpy as np
-import platformdirs
-
-from hsearch.blob import Blob, unpack
+from hsearch.errors import WriteError
 
 
 def read_text(path: Path, error_type: Callable[[str], Exception]) -> str:
@@ -24,51 +23,70 @@ def read_text(path: Path, error_type: Callable[[str], Exception]) -> str:
         raise error_type(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
-    """Readers see the old file or the whole new one, whatever happens meanwhile."""
-    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+@contextmanager
+def writing(place: object) -> Iterator[None]:
+    """Turns the system's errors into one that names the `place`, as the user knows it."""
     try:
-        with partial.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # NumPy reports a short write with no reason.
+        raise WriteError(error.errno, error.strerror or "the disk may be full", str(place)) from None
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("HSEARCH_CACHE") or platformdirs.user_cache_path("hsearch"))
+def write_atomically(path: Path, *pieces: bytes | memoryview) -> None:
+    """Readers see the old file or the whole new one, whatever happens meanwhile.
 
-
-def cached(kind: str, sources: Iterable[Path], convert: Callable[[], Blob], variant: str = "") -> Blob:
-    """The blob that `convert` makes from `sources`, mapped from the cache while they are unchanged.
-
-    `kind` starts the file's name and ends in a number, to be raised whenever `convert` changes its output.
-    `variant` is whatever else the output depends on.
+    It writes through a symbolic link, keeps the file's mode, and refuses a file that is read-only.
     """
-    paths = [source.resolve() for source in sources]
-    statuses = map(Path.stat, [*paths, Path(__file__)])  # another installation may convert differently
-    stamps = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
-    stem = f"{kind}-{_digest((paths, variant))}"
-    path = cache_folder() / f"{stem}-{_digest(stamps)}.tables"
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        return _map(path)
-    blob = convert()
-    with contextlib.suppress(OSError):  # a full or read-only cache only costs time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        for outdated in path.parent.glob(f"{stem}-*.tables"):
-            outdated.unlink()
-        write_atomically(path, blob.data)
-    return blob
+    with writing(path):
+        if path.exists() and not path.is_file():  # a pipe or a device must stay one
+            with path.open("wb") as stream:
+                stream.writelines(pieces)
+            return
+        target = Path(os.path.realpath(path))
+        require_writable(target)
+        partial = target.with_name(f".{target.name}.partial")
+        with _claimed(partial) as file:
+            try:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+                partial.replace(target)
+            finally:
+                if _names(partial, file):
+                    partial.unlink()
 
 
-def _digest(value: object) -> str:
-    return hashlib.blake2b(repr(value).encode(), digest_size=8).hexdigest()
+def require_writable(path: Path) -> None:
+    """Renaming over it would ask only its folder's permission."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise WriteError(errno.EACCES, "it is read-only", str(path))
 
 
-def _map(path: Path) -> Blob:
-    with path.open("rb") as file:
-        blob = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-    unpack(blob)
-    return blob
+def lock(descriptor: int) -> None:
+    """Until it is closed, or the process dies."""
+    with suppress(OSError):  # some network file systems have no locks
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+@contextmanager
+def _claimed(partial: Path) -> Iterator[BinaryIO]:
+    """Its name is fixed, so that the next writer takes over what a killed one left. Live ones take turns."""
+    while True:
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb") as file:
+            lock(file.fileno())
+            if _names(partial, file):  # or else the writer before this one has renamed it
+                file.truncate()
+                yield file
+                return
+
+
+def _names(path: Path, file: BinaryIO) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(file.fileno()))
+    except FileNotFoundError:
+        return False

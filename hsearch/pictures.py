@@ -1,12 +1,17 @@
 """Pictures by Graphviz and matplotlib: their labels and their files."""
 
 import importlib.util
+import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import graphviz
 
 from hsearch.errors import HsearchError
 from hsearch.files import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FORMATS = ("dot", "svg", "png", "pdf")
 
@@ -34,6 +39,11 @@ def plot_format(path: Path) -> str:
     return kind
 
 
+def write_figure(figure: "Figure", path: Path) -> None:
+    figure.savefig(content := io.BytesIO(), format=plot_format(path))
+    write_atomically(path, content.getbuffer())
+
+
 def write_picture(picture: graphviz.Digraph, path: Path) -> None:
     kind = picture_format(path)
     try:
@@ -45,7 +55,4 @@ def write_picture(picture: graphviz.Digraph, path: Path) -> None:
         ) from None
     except graphviz.CalledProcessError as error:
         raise HsearchError(f"Graphviz failed: {error.stderr.decode(errors='replace').strip()}") from None
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise HsearchError(f"cannot write {path}: {error.strerror}") from None
+    write_atomically(path, content)

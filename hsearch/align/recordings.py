@@ -8,6 +8,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from hsearch.blob import Array
+from hsearch.files import writing
 from hsearch.frontend.mfcc import FrontEnd
 
 _MOST_BYTES_IN_MEMORY = 4 << 20
@@ -35,7 +36,9 @@ def spooled(blocks: Iterable[Array], front_end: FrontEnd) -> Iterator[Recording]
     with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
         highest = 0.0
         for block in blocks:
-            file.write(np.ascontiguousarray(block, np.float32).data)
+            with writing("a temporary file (TMPDIR names its folder)"):
+                file.write(np.ascontiguousarray(block, np.float32).data)
+                file.flush()
             highest = np.abs(block).max(initial=highest)
         frame_count = -(-file.tell() // (_SAMPLE_BYTES * hop))
 

@@ -262,7 +262,4 @@ def _make_folder(path: Path) -> None:
 def _save(path: Path, text: str) -> None:
     from hsearch.files import write_atomically
 
-    try:
-        write_atomically(path, text.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise HsearchError(f"cannot write {path}: {error.strerror}") from None
+    write_atomically(path, text.encode(errors="backslashreplace"))

@@ -23,10 +23,7 @@ def write_arpa(model: NGramModel, path: str | Path) -> None:
     compress = path.suffix.lower() == ".gz"
     with gzip.GzipFile("", "wb", 1, content, mtime=0) if compress else nullcontext(content) as file:
         file.writelines(text.encode() for text in _arpa_text(_with_all_suffixes(model)))
-    try:
-        write_atomically(path, content.getbuffer())
-    except OSError as error:
-        raise HsearchError(f"cannot write {path}: {error.strerror}") from None
+    write_atomically(path, content.getbuffer())
 
 
 def _with_all_suffixes(model: NGramModel) -> NGramModel:

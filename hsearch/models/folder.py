@@ -10,6 +10,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchWarning, ModelError
-from hsearch.files import cached, read_text, write_atomically
+from hsearch.cache import cached
+from hsearch.files import read_text, write_atomically
+from hsearch.files import require_writable
+from hsearch.folders import replacing, restore
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.transform import Transform
@@ -176,6 +180,8 @@ def archive(arrays: Mapping[str, Any]) -> bytes:
 
 
 def check_replaceable(folder: Path) -> None:
+    restore(folder)
+    require_writable(folder)
     if folder.exists() and not (folder.is_dir() and (is_model_folder(folder) or not any(folder.iterdir()))):
         raise ModelError(f"{folder} exists and is not an hsearch model; choose another folder")
     if Path.cwd().is_relative_to(folder.resolve()):
@@ -200,6 +206,10 @@ def _keep_edits(folder: Path, new: Path, files: Mapping[str, bytes]) -> None:
             warnings.warn(f"the earlier {name} is kept as {folder / kept}", HsearchWarning, stacklevel=2)
 
 
+def _own_files(folder: Path, parent: str, _: list[str]) -> tuple[str, ...]:
+    return _OWN_FILES if Path(parent) == folder else ()
+
+
 def write_folder(
     folder: Path, settings: dict[str, Any], front_end: FrontEnd, files: dict[str, bytes]
 ) -> None:
@@ -218,19 +228,11 @@ def write_folder(
         TRANSFORM: archive(front_end.transform.arrays()),
     }
 
-    new, old = (folder.with_name(f".{folder.name}.{os.urandom(6).hex()}.{age}") for age in ("new", "old"))
-    try:
+    with replacing(folder) as new:
         if folder.exists():
-            shutil.copytree(folder, new, True, lambda parent, _: _OWN_FILES if Path(parent) == folder else ())
+            shutil.copytree(folder, new, True, partial(_own_files, folder), dirs_exist_ok=True)
             _keep_edits(folder, new, files)
-        new.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             write_atomically(new / name, content)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
-    finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
-        for leftover in new, old:
-            shutil.rmtree(leftover, ignore_errors=True)
+            if (folder / name).exists():
+                shutil.copymode(folder / name, new / name)

@@ -6,6 +6,7 @@ from typing import Any
 
 from hsearch.errors import GrammarError, ModelError
 from hsearch.files import read_text
+from hsearch.folders import restore
 from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
@@ -43,6 +44,7 @@ def load_model(source: ModelSource, **options: Any) -> Model:
     if isinstance(source, str) and source.startswith("scores:"):
         path = Path(source.removeprefix("scores:")).expanduser()
         return Model(labels=filter(None, map(str.strip, read_text(path, ModelError).split("\n"))))
+    restore(Path(source))
     if not Path(source).is_dir():
         raise ModelError(
             f"there is no model '{source}': give en-us, a model folder, hf:NAME, ctc:TOKENS or scores:LABELS"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from hsearch.blob import Array, Blob, pack, pack_strings, unpack, unpack_strings
-from hsearch.files import cached
+from hsearch.cache import cached
 from hsearch.grammar.lexicon import Lexicon, read_lexicon
 
 __all__ = ["ContextTable", "Lexicon", "load_lexicon"]

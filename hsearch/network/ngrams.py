@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsearch.blob import Array, Blob, pack, unpack, unpack_strings
-from hsearch.files import cached
+from hsearch.cache import cached
 from hsearch.grammar.words import fold
 from hsearch.lm import NGramModel, read_ngram
 from hsearch.lm.model import END, ROOT, START, UNKNOWN

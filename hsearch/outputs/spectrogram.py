@@ -42,9 +42,9 @@ def draw_result(
 
     `rate` is that of an array or a headerless file, by default 16,000. `span` is the seconds to show.
     """
-    from hsearch.pictures import plot_format
+    from hsearch.pictures import plot_format, write_figure
 
-    kind = plot_format(Path(path or "unsaved.png"))
+    plot_format(Path(path or "unsaved.png"))
     from matplotlib.figure import Figure
 
     check_span(span)
@@ -75,8 +75,7 @@ def draw_result(
         _draw_spectrogram(rows[-1], samples, start, end)
     rows[-1].set(xlim=(start, end), xlabel="Seconds")
     if path:
-        figure.savefig(content := io.BytesIO(), format=kind)
-        write_atomically(Path(path), content.getbuffer())
+        write_figure(figure, Path(path))
     return figure
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hsearch.blob import Blob
-from hsearch.files import cached
+from hsearch.cache import cached
 from hsearch.grammar.lexicon import Lexicon, lexicon_of
 from hsearch.grammar.syntax import Level, Symbol, walk
 from hsearch.grammar.words import fold

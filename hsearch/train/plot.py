@@ -3,6 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
+from hsearch.pictures import write_figure
 from hsearch.train.parameters import Iteration
 
 
@@ -21,4 +22,4 @@ def plot(history: list[Iteration], path: Path) -> None:
     axes.set(xlabel="Iteration", ylabel="Log likelihood a frame")
     axes.legend()
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path)
+    write_figure(figure, path)

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from hsearch.errors import HsearchError, InputError, suggest
+from hsearch.files import writing
 from hsearch.models.folder import FORMAT, check_replaceable
 from hsearch.train.design import DESIGNS
 from hsearch.train.discriminative.passes import MMI, MPE, mmi, mpe, rehearsal_of
@@ -119,12 +120,13 @@ def _refuse_idle_options(recipe: str, stages: list[Stage], options: Options) -> 
 def _claim(work: Path) -> Path:
     """The folder is deleted in the end, so it must be one that training made."""
     mark = work / "made-by-hsearch-train"
-    if work.exists() and not mark.exists():
+    if work.exists() and not (mark.exists() or (work.is_dir() and not any(work.iterdir()))):
         raise HsearchError(
             f"{work} is in the way: training keeps its work there; move it or choose another name"
         )
-    work.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    with writing(work):
+        work.mkdir(parents=True, exist_ok=True)
+        mark.touch()
     return work
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hsearch.errors import ModelError
-from hsearch.files import cached
+from hsearch.cache import cached
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.models.sphinx import parameters
 from hsearch.models.sphinx.features import read_front_end

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hsearch.blob import Blob, pack, pack_strings, unpack, unpack_strings
-from hsearch.files import cached
+from hsearch.cache import cached
 from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.syntax import Context, FileName, Filler, Level, Rule, Sequence, Symbol
 from hsearch.models.calibrations import SPHINX
