@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,53 +21,66 @@ Content = Sound | InputError
 _LENGTHS = "lengths.npy"
 
 
+class _Group(NamedTuple):
+    """What one name stands for."""
+
+    ids: list[str]
+    contents: Iterable[Content]
+    lists_ids: bool = False
+    data_folder: Path | None = None
+
+
 class Inputs:
     """Pairs of an id and its content, for one pass. Ids are listed at once; matrices are read in turn."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._names = list(names)
-        self._groups = [_expand(name) for name in self._names]
+        self._groups = [_expand(name) for name in names]
+
+    @property
+    def listed_ids(self) -> list[str]:
+        """Those that a data folder or an archive gives, as against those made of a file's name."""
+        return [name for group in self._groups if group.lists_ids for name in group.ids]
+
+    @property
+    def data_folders(self) -> list[Path]:
+        return [group.data_folder for group in self._groups if group.data_folder]
 
     def speakers(self) -> dict[str, str]:
         """By id, from the `utt2spk` of each data folder."""
-        paths = (path.parent if path.suffix.lower() == ".scp" else path for path in map(Path, self._names))
-        return {
-            name: speaker for path in paths if path.is_dir() for name, speaker in read_speakers(path).items()
-        }
+        return {name: own for folder in self.data_folders for name, own in read_speakers(folder).items()}
 
     def __len__(self) -> int:
-        return sum(len(ids) for ids, _ in self._groups)
+        return sum(len(group.ids) for group in self._groups)
 
     def __iter__(self) -> Iterator[tuple[str, Content]]:
-        for ids, contents in self._groups:
-            yield from zip(ids, contents, strict=True)
+        for group in self._groups:
+            yield from zip(group.ids, group.contents, strict=True)
 
 
-def _expand(name: str) -> tuple[list[str], Iterable[Content]]:
-    """The ids that one name stands for, and their contents."""
+def _expand(name: str) -> _Group:
     path = Path(name)
     suffix = path.suffix.lower()
     try:
+        if not name:
+            raise InputError("the name of an input is empty")
         if name == "-":
-            return ["stdin"], [_standard_input()]
+            return _Group(["stdin"], [_standard_input()])
         if path.is_dir() or suffix == ".scp":
-            recordings = read_recordings(_recording_table(path))
-            return [name for name, _ in recordings], [audio for _, audio in recordings]
+            recordings = read_recordings(table := _recording_table(path))
+            return _Group([own for own, _ in recordings], [own for _, own in recordings], True, table.parent)
         if suffix == ".npz":
             members = _list_archive(path)
             if _LENGTHS in members and len(members) == 2:
                 lengths, batch = _read_archive(path, sorted(members, key=lambda member: member != _LENGTHS))
                 return _split_batch(path, batch, lengths)
-            return [member.removesuffix(".npy") for member in members], _read_archive(path, members)
-        if suffix == ".npy":
-            return (
-                _split_batch(path, *_read_single(path))
-                if _holds_batch(path)
-                else ([path.stem], _read_single(path))
-            )
-        return [path.stem], [path]
-    except (InputError, OSError) as error:
-        return [path.stem or name], [InputError(str(error))]
+            return _Group([own.removesuffix(".npy") for own in members], _read_archive(path, members), True)
+        if suffix == ".npy" and _holds_batch(path):
+            return _split_batch(path, *_read_single(path))
+        return _Group([path.stem], _read_single(path) if suffix == ".npy" else [path])
+    except InputError as error:
+        return _Group([path.stem or name], [error])
+    except OSError as error:
+        return _Group([path.stem or name], [InputError(f"cannot read {path}: {error.strerror}")])
 
 
 def _standard_input() -> Content:
@@ -94,22 +107,20 @@ def _holds_batch(path: Path) -> bool:
         return False
 
 
-def _split_batch(
-    path: Path, batch: Content, lengths: Content | None = None
-) -> tuple[list[str], Iterable[Content]]:
+def _split_batch(path: Path, batch: Content, lengths: Content | None = None) -> _Group:
     if not (isinstance(batch, np.ndarray) and isinstance(lengths, np.ndarray | None)):
-        return [path.stem], [own for own in (batch, lengths) if isinstance(own, InputError)][:1]
-    matrices = unpadded(batch, lengths)
-    return [f"{path.stem}-{index}" for index in range(len(matrices))] if len(matrices) != 1 else [
-        path.stem
-    ], matrices
+        return _Group([path.stem], [own for own in (batch, lengths) if isinstance(own, InputError)][:1])
+    if not (matrices := unpadded(batch, lengths)):
+        raise InputError(f"{path} holds no matrices")
+    numbered = [f"{path.stem}-{index}" for index in range(len(matrices))]
+    return _Group(numbered if len(matrices) > 1 else [path.stem], matrices)
 
 
 def _list_archive(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.namelist()
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InputError(f"{path} is cut short or is not a .npz file, as numpy.savez writes") from None
     if not members:
         raise InputError(f"{path} holds no matrices")

@@ -1,5 +1,5 @@
-/* Confidences are logistic functions of a few cues, which docs/architecture.md explains. A unit is a child of a
- * word: a phone, a letter, or a frame. */
+/* Confidences are logistic functions of a few cues, which docs/architecture.md explains. A unit is a child of
+ * a word: a phone, a letter, or a frame. */
 #include <math.h>
 #include <string.h>
 

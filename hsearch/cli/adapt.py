@@ -1,9 +1,9 @@
 """Adapt a model to a speaker's recordings."""
 
 import argparse
-import sys
 from pathlib import Path
 
+from hsearch.cli import console
 from hsearch.cli.console import Exit
 
 
@@ -32,5 +32,5 @@ def run(arguments: argparse.Namespace) -> int:
 
     methods = arguments.method.lower().replace(",", " ").split() if arguments.method else DEFAULT_METHODS
     seconds = adapt(arguments.data, arguments.model, arguments.output, methods, arguments.grammar)
-    print(f"wrote {arguments.output} from {seconds:.0f} seconds of audio", file=sys.stderr)
+    console.tell(f"wrote {arguments.output} from {seconds:.0f} seconds of audio")
     return Exit.OK

@@ -1,7 +1,6 @@
 """Find when each word of a transcript is said, and where the transcript and the recording differ."""
 
 import argparse
-import json
 import os
 import re
 import sys
@@ -11,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hsearch.cli import console, formats, options
+from hsearch.cli import console, formats, options, results
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 from hsearch.errors import HsearchError, InputError
 
 if TYPE_CHECKING:
@@ -53,46 +53,46 @@ def run(arguments: argparse.Namespace) -> int:
 
     inputs = Inputs([arguments.input])
     audio = formats.pictured_audio(arguments, [arguments.input])
-    formats.check(arguments, len(inputs))
-    text_of = _transcripts(Path(arguments.input), len(inputs), arguments.transcript)
+    sources = Sources(arguments)
+    formats.check(arguments, sources, len(inputs))
+    text_of = _transcripts(inputs, arguments.transcript)
     aligner = Aligner(options.chosen_model(arguments) or "en-us", arguments.grammar)
-    results = console.with_progress(_alignments(aligner, inputs, text_of, arguments.rate), len(inputs))
+    pairs = console.with_progress(_alignments(aligner, inputs, text_of, arguments.rate), len(inputs))
 
     kind = formats.chosen(arguments)
     if kind == "json" and not (arguments.output or arguments.picture):
-        return _print_json(results)
+        return _print_json(pairs)
     if kind == "text":
-        results = ((name, replace(own, text=own.marked_text)) for name, own in results)
+        pairs = ((name, replace(own, text=own.marked_text)) for name, own in pairs)
     elif kind != "json":
-        results = _warning_of_flags(results)
-    rate = arguments.rate or (aligner.model.listener.rate if aligner.model.listener else None)
-    status = formats.write(arguments, results, audio=audio, rate=rate)
-    if kind == "text" and status == Exit.OK and sys.stdout.isatty() and not arguments.picture:
-        print("hsearch: for the times, add --json or --format ctm, textgrid, srt or vtt", file=sys.stderr)
+        pairs = _warning_of_flags(pairs)
+    status = results.write(arguments, sources, pairs, aligner.model, audio=audio)
+    if kind == "text" and status == Exit.OK and sys.stdout and sys.stdout.isatty() and not arguments.picture:
+        console.tell("hsearch: for the times, add --json or --format ctm, textgrid, srt or vtt")
     return status
 
 
-def _transcripts(source: Path, input_count: int, given: str | None) -> Callable[[str], str | None]:
+def _transcripts(inputs: "Inputs", given: str | None) -> Callable[[str], str | None]:
     """From an input's id to its text."""
     from hsearch.evaluation import read_transcripts
     from hsearch.files import read_text
 
-    folder = source if source.is_dir() else source.parent if source.suffix.lower() == ".scp" else None
+    folder = next(iter(inputs.data_folders), None)
     if given is None:
         if folder is None:
             raise HsearchError("give a TRANSCRIPT: a file, or the text itself in quotes")
         return read_transcripts(folder).get
     path = Path(given)
     if not (given and os.path.exists(given)):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        if _LIKE_A_PATH.fullmatch(given) or input_count > 1:
+        if _LIKE_A_PATH.fullmatch(given) or len(inputs) > 1:
             raise InputError(f"there is no file of transcripts named '{given:.200}'")
         return lambda _: given
     is_of_data_folder = path.is_dir() or (path.name == "text" and path.with_name("wav.scp").exists())
-    if folder or input_count > 1 or is_of_data_folder:
+    if folder or len(inputs) > 1 or is_of_data_folder:
         return read_transcripts(path).get
     text = read_text(path, InputError)
-    if source.suffix.lower() == ".npz":  # its matrices have ids, however few they are
-        return lambda name: read_transcripts(path).get(name) if text.split()[:1] == [name] else text
+    if any(line.split()[:1] == inputs.listed_ids for line in text.split("\n") if line.strip()):
+        return read_transcripts(path).get
     return lambda _: text
 
 
@@ -117,9 +117,9 @@ def _alignments(
             yield name, Alignment("error", error=str(error))
 
 
-def _warning_of_flags(results: Iterable[tuple[str, "Alignment"]]) -> Iterator[tuple[str, "Alignment"]]:
+def _warning_of_flags(pairs: Iterable[tuple[str, "Alignment"]]) -> Iterator[tuple[str, "Alignment"]]:
     """For the formats that have no place for them."""
-    for name, alignment in results:
+    for name, alignment in pairs:
         counts: Counter[str] = Counter()
         for flag in alignment.flags:
             counts[flag.kind] += len(flag.text.split()) or 1
@@ -129,17 +129,17 @@ def _warning_of_flags(results: Iterable[tuple[str, "Alignment"]]) -> Iterator[tu
         yield name, alignment
 
 
-def _print_json(results: Iterable[tuple[str, "Alignment"]]) -> Exit:
+def _print_json(pairs: Iterable[tuple[str, "Alignment"]]) -> Exit:
     """Word by word, since the tree of an hour would take hundreds of megabytes at once."""
-    encode, status = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode, Exit.OK
-    for name, alignment in results:
+    status = Exit.OK
+    for name, alignment in pairs:
         if alignment.error:
             console.complain(f"{name}: {alignment.error}")
             status = Exit.BAD_INPUT
         fields = {"id": name, **replace(alignment, make_tree=list).to_dict()}
         del fields["tree"]
-        sys.stdout.write(f'{encode(fields)[:-1]}, "tree": [')
+        console.emit(f'{console.as_json(fields)[:-1]}, "tree": [', end="")
         for index, node in enumerate(alignment.branches()):
-            sys.stdout.write(", " * bool(index) + encode(node.to_dict()))
+            console.emit(", " * bool(index) + console.as_json(node.to_dict()), end="")
         console.emit("]}")
     return status

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hsearch.cli import options
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from hsearch.search.compiling import compile_grammar
 
+    Sources(arguments).protect_from(arguments.output)
     chosen = {name: getattr(arguments, name) for name in ("search", "scale", "penalty", "open_vocabulary")}
     model = options.chosen_model(arguments)
     compile_grammar(arguments.grammar, arguments.output, model, lists=dict(arguments.lists), **chosen)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, formats, ids, lattices, live, options, workers
+from hsearch.cli import console, formats, ids, lattices, live, options, results, workers
+from hsearch.cli.sources import Sources
 from hsearch.errors import HsearchError
 
 if TYPE_CHECKING:
@@ -108,7 +109,8 @@ def run(arguments: argparse.Namespace) -> int:
     if inputs is None and arguments.cluster:
         raise HsearchError("--cluster takes files, and no live audio")
     audio = formats.pictured_audio(arguments, arguments.inputs, is_live=inputs is None)
-    formats.check(arguments, 1 if inputs is None else len(inputs))
+    sources = Sources(arguments)
+    formats.check(arguments, sources, 1 if inputs is None else len(inputs))
     if arguments.nbest and not (formats.is_line_an_utterance(arguments) or arguments.lattice):
         raise HsearchError("--nbest needs the format text or json")
     decoder = Decoder(
@@ -132,20 +134,26 @@ def run(arguments: argparse.Namespace) -> int:
     for name, file in arguments.lists:
         decoder.set_list(name, file)
 
+    sources.add(_named_files(decoder))
     lattices.prepare(arguments)
     is_split = arguments.split or inputs is None
     with workers.chosen(arguments) as executor:
-        results = _results(decoder, inputs, executor, arguments)
+        pairs = _decoded(decoder, inputs, executor, arguments)
         if arguments.lattice:
-            results = _saving_lattices(results, arguments, is_split)
-        listener = decoder.model.listener
-        rate = arguments.rate or (listener.rate if listener else None)
-        return formats.write(
-            arguments, results, is_split=is_split, is_live=inputs is None, audio=audio, rate=rate
+            pairs = _saving_lattices(pairs, arguments, sources, is_split)
+        return results.write(
+            arguments, sources, pairs, decoder.model, is_split=is_split, is_live=inputs is None, audio=audio
         )
 
 
-def _results(
+def _named_files(decoder: "Decoder") -> Iterator[Path]:
+    stack = decoder.network.stack
+    for tier in stack.start, *(tier for layer in stack.layers for tier in layer.tiers):
+        yield from (file.path for file in [*tier.source.lexicons, *tier.source.contexts])
+        yield from (node.path for node in tier.scope.ngrams)
+
+
+def _decoded(
     decoder: "Decoder", inputs: "Inputs | None", executor: "Executor | None", arguments: argparse.Namespace
 ) -> Iterator[tuple[str, "Result"]]:
     from hsearch.batch import decode_batch, split_batch
@@ -158,24 +166,24 @@ def _results(
         return ((source.name, result) for result in stream.results(source.chunks))
     if arguments.split:
         return split_batch(
-            decoder, formats.told_apart(arguments, inputs), executor, arguments.rate, **timeouts
+            decoder, results.told_apart(arguments, inputs), executor, arguments.rate, **timeouts
         )
     if timeouts:
         raise HsearchError("timeouts apply only with --split, --mic, or - and --rate")
     if decoder.model.is_speaker_adaptive:
         from hsearch.train.adaptation.two_pass import decode_by_speaker
 
-        results = decode_by_speaker(decoder, inputs, inputs.speakers(), executor)
+        pairs = decode_by_speaker(decoder, inputs, inputs.speakers(), executor)
     else:
-        results = decode_batch(decoder, inputs, executor, arguments.rate)
-    return console.with_progress(results, len(inputs))
+        pairs = decode_batch(decoder, inputs, executor, arguments.rate)
+    return console.with_progress(pairs, len(inputs))
 
 
 def _saving_lattices(
-    results: Iterable[tuple[str, "Result"]], arguments: argparse.Namespace, is_split: bool
+    pairs: Iterable[tuple[str, "Result"]], arguments: argparse.Namespace, sources: Sources, is_split: bool
 ) -> Iterator[tuple[str, "Result"]]:
     counts: Counter[str] = Counter()
-    for name, result in results if is_split else ids.distinct(results, ids.file_key):
+    for name, result in pairs if is_split else ids.distinct(pairs, ids.file_key):
         counts[name] += 1
-        lattices.write(arguments, f"{name}-{counts[name]}" if is_split else name, result.lattice)
+        lattices.write(arguments, sources, f"{name}-{counts[name]}" if is_split else name, result.lattice)
         yield name, result

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hsearch.cli import options
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from hsearch.inspection.drawing import draw_grammar
 
+    Sources(arguments).protect_from(arguments.output)
     draw_grammar(
         arguments.grammar,
         arguments.output,

@@ -71,5 +71,5 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json:
             console.emit_json({"id": name, "oracle": bool(arguments.oracle), **result.to_dict()})
         elif result.status != "error":
-            console.emit(f"{name} {result.text}".rstrip())
+            console.emit(console.plain_line(name, result.text))
     return status

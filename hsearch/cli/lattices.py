@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hsearch.cli.formats import make_folder
 from hsearch.cli.ids import file_stem
+from hsearch.cli.sources import Sources
 
 if TYPE_CHECKING:
     from hsearch.lattice.lattice import Lattice
@@ -27,11 +29,11 @@ def add_arguments(group: argparse._ArgumentGroup) -> None:
 
 def prepare(arguments: argparse.Namespace) -> None:
     if arguments.lattice:
-        arguments.lattice.mkdir(parents=True, exist_ok=True)
+        make_folder(arguments.lattice)
 
 
-def write(arguments: argparse.Namespace, name: str, lattice: "Lattice | None") -> None:
+def write(arguments: argparse.Namespace, sources: Sources, name: str, lattice: "Lattice | None") -> None:
     if arguments.lattice and lattice:
-        replace(lattice, name=name).save(
-            arguments.lattice / (file_stem(name) + _SUFFIXES[arguments.lattice_format])
-        )
+        path = arguments.lattice / (file_stem(name) + _SUFFIXES[arguments.lattice_format])
+        sources.protect_from(path)
+        replace(lattice, name=name).save(path)

@@ -83,7 +83,7 @@ def _recorded(stream: Any, failure: type[Exception]) -> Iterator[bytes]:
     """Ctrl-C is how a person ends this input, so the utterance in hand is still decoded."""
     try:
         with stream:
-            print("hsearch: listening; press Ctrl-C to stop", file=sys.stderr)
+            console.tell("hsearch: listening; press Ctrl-C to stop")
             while True:
                 chunk, overflowed = stream.read(round(_CHUNK_SECONDS * stream.samplerate))
                 if overflowed:

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # OpenBLAS starts a spinning thread a core when NumPy loads, and decoding uses none of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # starting up makes many objects and little garbage
-    console.use_utf8()
+    console.prepare_streams()
     try:
         arguments = _parse(argv)
         with warnings.catch_warnings():
@@ -56,9 +56,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         console.complain("out of memory")
         return Exit.BAD_SETUP
-    except (HsearchError, OSError) as error:
+    except HsearchError as error:
         console.complain(error)
         return Exit.BAD_INPUT if isinstance(error, InputError) else Exit.BAD_SETUP
+    except OSError as error:
+        console.complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        return Exit.BAD_SETUP
 
 
 class _Version(argparse.Action):

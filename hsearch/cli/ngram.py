@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,5 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from hsearch.lm import read_ngram, write_arpa
 
+    Sources(arguments).protect_from(arguments.output)
     write_arpa(read_ngram(arguments.source, arguments.order), arguments.output)
     return Exit.OK

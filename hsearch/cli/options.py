@@ -99,6 +99,12 @@ def positive_number(text: str) -> float:
     return value
 
 
+def finite_number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise argparse.ArgumentTypeError(f"expected a finite number, not '{text}'")
+    return value
+
+
 def whole_number(text: str) -> int:
     return 0 if text == "0" else positive_integer(text)
 

@@ -1,13 +1,13 @@
 """Rank hypotheses anew: HTK SLF lattices under another n-gram, or speech by a hybrid model's classifier."""
 
 import argparse
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsearch.cli import console, hybrid, ids, lattices
+from hsearch.cli import console, hybrid, ids, lattices, options
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 from hsearch.errors import HsearchError, InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--weight",
         metavar="W",
-        type=_finite,
+        type=options.finite_number,
         help="the n-gram's share of the log language score, from 0 to 1 (the default); with --model, the "
         "weight of the classifier's score, in place of the tuned one",
     )
@@ -36,8 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--ngram", metavar="FILE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
     )
-    group.add_argument("--scale", metavar="S", type=_finite, help="the language weight, in place of lmscale")
-    group.add_argument("--penalty", metavar="P", type=_finite, help="added per word, in place of wdpenalty")
+    group.add_argument(
+        "--scale", metavar="S", type=options.finite_number, help="the language weight, in place of lmscale"
+    )
+    group.add_argument(
+        "--penalty", metavar="P", type=options.finite_number, help="added per word, in place of wdpenalty"
+    )
     lattices.add_arguments(group)
     hybrid.add_arguments(parser.add_argument_group("speech, with a hybrid model"))
 
@@ -67,6 +71,8 @@ def _rescore_lattices(arguments: argparse.Namespace) -> int:
         raise HsearchError(f"--weight: expected a number from 0 to 1, not '{weight:g}'")
     ngram = load_ngram(arguments.ngram) if arguments.ngram else None
     paths = [path for given in arguments.inputs for path in _files(Path(given))]
+    sources = Sources(arguments)
+    sources.add(paths)
     lattices.prepare(arguments)
     status = Exit.OK
 
@@ -87,11 +93,11 @@ def _rescore_lattices(arguments: argparse.Namespace) -> int:
             yield name, lattice
 
     for name, lattice in ids.distinct(rescored(), ids.file_key) if arguments.lattice else rescored():
-        lattices.write(arguments, name, lattice)
+        lattices.write(arguments, sources, name, lattice)
         if arguments.json:
             console.emit_json({"id": name, **_summary(lattice)})
         else:
-            console.emit(f"{name} {lattice.text}".rstrip())
+            console.emit(console.plain_line(name, lattice.text))
     return status
 
 
@@ -115,9 +121,3 @@ def _summary(lattice: "Lattice") -> dict[str, Any]:
         if not arc.filler
     ]
     return {"status": "match", "text": lattice.text, **totals, "words": words}
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise argparse.ArgumentTypeError(f"expected a finite number, not '{text}'")
-    return value

@@ -52,4 +52,5 @@ def _show(name: str, detections: Iterable["Detection"], as_json: bool) -> None:
         if as_json:
             console.emit_json({"id": name, **asdict(found)})
         else:
-            console.emit(f"{name} {found.start:.2f} {found.end:.2f} {found.confidence:.2f} {found.keyword}")
+            figures = f"{found.start:.2f} {found.end:.2f} {found.confidence:.2f}"
+            console.emit(console.plain_line(name, f"{figures} {found.keyword}"))

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hsearch.cli import options, workers
+from hsearch.cli import console, options, workers
 from hsearch.cli.console import Exit
+from hsearch.cli.sources import Sources
 
 if TYPE_CHECKING:
     from hsearch.train import Options
@@ -127,6 +128,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.plot:
         plot_format(arguments.plot)
+        Sources(arguments).protect_from(arguments.plot)
     with workers.chosen(arguments) as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
         trainer = train(
             arguments.data,
@@ -140,7 +142,7 @@ def run(arguments: argparse.Namespace) -> int:
         plot(trainer.parameters.history, arguments.plot)
     settings = ", ".join(f"{name} {value:g}" for name, value in trainer.parameters.settings.items())
     counts = f"{len(trainer.data.graphs)} utterances ({len(trainer.data.skipped)} skipped)"
-    print(f"wrote {arguments.output} from {counts}, with {settings}", file=sys.stderr)
+    console.tell(f"wrote {arguments.output} from {counts}, with {settings}")
     return Exit.OK
 
 

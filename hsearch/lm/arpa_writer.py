@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.errors import HsearchError
 from hsearch.files import write_atomically
 from hsearch.lm.assembly import Section, assemble, joined
 from hsearch.lm.model import LN_10, ROOT, NGramModel

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import io
 import json
-import os
 import shutil
 import warnings
 import zipfile
@@ -18,10 +17,9 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.errors import HsearchWarning, ModelError
 from hsearch.cache import cached
-from hsearch.files import read_text, write_atomically
-from hsearch.files import require_writable
+from hsearch.errors import HsearchWarning, ModelError
+from hsearch.files import read_text, require_writable, write_atomically
 from hsearch.folders import replacing, restore
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings

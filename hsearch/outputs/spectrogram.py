@@ -1,6 +1,5 @@
 """A picture of a result: its tiers over the spectrogram."""
 
-import io
 import math
 import os
 import warnings
@@ -11,7 +10,6 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchError
-from hsearch.files import write_atomically
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.outputs.tiers import Results, Span, end_of, one_line, tiers_of, utterances
 

@@ -26,6 +26,7 @@ from hsearch.result.result import Result
 from hsearch.result.timeline import joined
 from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.scorers.scorer import Attachment
+from hsearch.search.long_audio import decode_long
 from hsearch.search.matrices import as_frames, unpadded
 from hsearch.search.request import SEARCHES, Request
 from hsearch.search.searcher import Searcher
@@ -34,7 +35,6 @@ from hsearch.search.stream_kinds import open_stream
 from hsearch.simd import chosen_simd
 
 _LONGEST_WHOLE_SECONDS = 60
-_ONLY_AFTER_SENTENCES: Timeouts = {"incomplete": None, "maximum": 3600}
 
 
 class CallOptions(TypedDict, total=False):
@@ -141,21 +141,20 @@ class Recognizer(Searcher):
     def decode(self, audio: AudioSource, rate: float | None = None, **options: Unpack[CallOptions]) -> Result:
         """Decode an audio file, or an array of samples at `rate`, which is by default the model's.
 
-        Dictation of more than a minute is split at its pauses, and the parts are joined.
+        More than a minute is split at its pauses and the parts are joined, unless it is one long sentence.
         """
         listener = self.model.require_listener()
         blocks = audio_blocks(audio, rate, listener.rate)
         request = self._request_with(**options)
         is_plain = not (self._exact or request.nbest or request.lattice)
-        if self._follows_audio and is_plain and self.network.stack.is_dictation:
+        if self._follows_audio and is_plain:
             head, sample_count = [], 0
             for block in blocks:
                 head.append(block)
                 sample_count += len(block)
                 if sample_count > _LONGEST_WHOLE_SECONDS * listener.rate:
-                    stream = open_stream(self, None, "audio", 1, _ONLY_AFTER_SENTENCES, options)
                     with self._lock:
-                        return joined(stream.results(chain(head, blocks)))
+                        return decode_long(self, chain(head, blocks), options)
             blocks = iter(head)
         features = listener.listen(blocks)
         result = self.decode_features(features, **options)

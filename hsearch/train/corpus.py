@@ -12,6 +12,7 @@ from hsearch.blob import Array
 from hsearch.data_folder import read_recordings, read_speakers
 from hsearch.errors import InputError
 from hsearch.evaluation import read_transcripts
+from hsearch.files import writing
 from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
@@ -110,7 +111,8 @@ class Shard:
         )
 
     def stored(self, path: Path) -> "Shard":
-        np.save(path, self.features())
+        with writing(path):
+            np.save(path, self.features())
         return replace(self, source=path)
 
     def loaded(self) -> "Shard":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hsearch.errors import GrammarError
-from hsearch.files import read_text
+from hsearch.files import read_text, write_atomically
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.syntax import Level, Rule, Sequence, Syntax
@@ -47,7 +47,7 @@ class Design:
                 )
             self._upper_names = _self_contained_levels(upper or DESIGNS / "words.hsg", self.level)
         for name, text in self.files.items():
-            (work / name).write_text(text, encoding="utf-8")
+            write_atomically(work / name, text.encode())
 
         units = distinct if self.level == "word" else self._lowest_symbols(work)
         shapes = _topologies(prototypes)

@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 from hsearch.errors import HsearchWarning
+from hsearch.files import write_atomically
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.grammar import Grammar
 from hsearch.models import folder
@@ -18,7 +19,7 @@ _LOOKAHEAD = {"lookahead": 1.0, "frames_ahead": 4}
 def build_model(design: Design, own: Parameters, front_end: FrontEnd, work: Path) -> folder.TrainedModel:
     texts = _texts(design, own)
     if own.trees:
-        (work / folder.TREES).write_text(texts[folder.TREES], encoding="utf-8")
+        write_atomically(work / folder.TREES, texts[folder.TREES].encode())
     levels = Grammar.parse(texts[folder.LEVELS], work).syntax.levels
     levels[-1].settings |= _LOOKAHEAD
     first, second = (own.first_pass, own.gaussians) if own.first_pass else (own.gaussians, None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from hsearch.blob import Array
 from hsearch.decoder import Decoder
 from hsearch.evaluation import count_errors
+from hsearch.files import write_atomically
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
 from hsearch.models.loading import GrammarSource
@@ -37,7 +38,7 @@ def tuned_settings(
     With no `grammar`, the scale is chosen under an n-gram of the training `sentences`, and the penalty under
     a flat loop of their words, so that the pair suits strong and weak grammars alike.
     """
-    (work / "sentences.txt").write_text("\n".join(sentences), encoding="utf-8")
+    write_atomically(work / "sentences.txt", "\n".join(sentences).encode())
     words = sorted({word for sentence in sentences for word in sentence.split()})
     ngram, loop = (
         Grammar(Syntax(NGram(work / "sentences.txt"))),

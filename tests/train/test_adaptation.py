@@ -59,7 +59,9 @@ def test_a_speaker_adaptive_model_decodes_in_two_passes(language, tmp_path, caps
     scores = [float(line.split('"score": ')[1].split(",")[0]) for line in (tmp_path / "results").open()]
     assert sum(scores) > total_score(language, model) + 5000
 
-    adapt(language.stranger, model, model)
+    with pytest.raises(hsearch.ModelError, match="choose another output"):
+        adapt(language.stranger, model, model)
+    adapt(language.stranger, model, model := tmp_path / "adapted")
     assert not hsearch.load_model(model).is_speaker_adaptive
     assert language.error_rate(model, language.stranger_test) < 0.1
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hsearch.errors import ModelError
 from hsearch.cache import cached
+from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.models.sphinx import parameters
 from hsearch.models.sphinx.features import read_front_end

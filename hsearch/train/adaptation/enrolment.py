@@ -40,6 +40,8 @@ def adapt(
     if not methods or not set(methods) <= set(METHODS):
         raise HsearchError(f"the methods must be among {', '.join(METHODS)}, unlike '{','.join(methods)}'")
     folder.check_replaceable(Path(output))
+    if Path(output).exists() and Path(output).resolve() == Path(model).resolve():
+        raise ModelError(f"{output} is the model to adapt, which would be lost; choose another output")
     base = load_model(model)
     if folder.is_model_folder(Path(model)) and "classifier" in folder.read_settings(Path(model)):
         raise ModelError(

@@ -14,6 +14,7 @@ from hsearch.blob import Array
 from hsearch.decoder import Decoder
 from hsearch.errors import HsearchWarning
 from hsearch.evaluation import count_errors
+from hsearch.files import writing
 from hsearch.grammar.grammar import Grammar
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.competitors import Competitors
@@ -53,11 +54,12 @@ class Lattices:
         total = reduce(iadd, self._sums())
         for number, (shard, own) in enumerate(zip(trainer.shards(), self._sums(), strict=True)):
             path = self._omissions[shard] = trainer.work / f"omission-{number}.npz"
-            np.savez(path, *Omission.of(self._start, total, own))
+            with writing(path):
+                np.savez(path, *Omission.of(self._start, total, own))
         shards = data.training_shards + data.held_out_shards
         for number, (shard, features) in enumerate(trainer.features(shards)):
             found, path = dict(self._decode(shard, features)), trainer.work / f"lattices-{number}.npy"
-            with path.open("wb") as file:
+            with writing(path), path.open("wb") as file:
                 for array in (array for competitors in found.values() for array in competitors):
                     np.save(file, array)
             self._files[shard] = path, list(found)
