@@ -13,6 +13,8 @@ STAGES = [
     "native",
     "simd",
     "files",
+    "folders",
+    "cache",
     "pictures",
     "data_folder",
     "text",

@@ -1,8 +1,8 @@
 """The aligner that users call."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from hsearch.align.pieces import LONGEST_SECONDS, Piece, find_pieces
 from hsearch.align.recordings import Recording, spooled
 from hsearch.align.transcript import read_transcript
 from hsearch.blob import Array, Blob
-from hsearch.errors import HsearchError, InputError, ModelError
+from hsearch.compiled.pronunciations import read_pronunciations
+from hsearch.errors import HsearchWarning, InputError, ModelError
 from hsearch.files import read_text
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.compiled import is_compiled
@@ -35,7 +36,6 @@ _Decode = Callable[[Array], Result]
 # The list `never` stays empty, which closes its branch. What follows it is there to get into the tables.
 _GRAMMAR = "start = $transcript | $never $words {}; list transcript; list never; list words;"
 _ROUGH_SECONDS = 15
-_WIDE_MAX_ACTIVE = 20_000  # unsaid words at the very end leave the one path that can finish far behind
 _CACHE_BYTES = 6 << 20  # a path seldom comes back to where it was in a transcript
 # With more faulty pieces than these few and this share, a transcript loses the benefit of the doubt.
 _TRUSTED_FAULTY, _TRUSTED_FAULTY_SHARE = 5, 0.2
@@ -50,6 +50,8 @@ class Aligner:
 
     def __init__(self, model: ModelSource = "en-us", grammar: GrammarSource | None = None) -> None:
         self.model = load_model(model)
+        if is_compiled(grammar):
+            grammar, self.model = _lent_by_compiled(Path(grammar), self.model)
         self._costs = costs_for(self.model)
         self._decoder = _GraphDecoder(
             _grammar_for(self.model, grammar, self._costs), self.model, reject=0, cache_bytes=_CACHE_BYTES
@@ -84,9 +86,6 @@ class Aligner:
                 symbols, frames = transcript.symbols[piece.words], recording.frames(piece.start, piece.end)
                 self._decoder.listen_for_words(symbols, self._costs)
                 result = decode(frames)
-                if result.status == "no_match":
-                    with self._decoder.widened():
-                        result = decode(frames)
                 is_trusted = faulty_count <= _TRUSTED_FAULTY + _TRUSTED_FAULTY_SHARE * done
                 if is_trusted and _departs(result, len(symbols)):
                     result = self._second_opinion(result, symbols, frames, decode)
@@ -135,23 +134,21 @@ class _GraphDecoder(Recognizer):
         garbage, scale = self.network.vocabularies[0].find(GARBAGE), self.network.stack.layers[0].scale
         self.listen_for(chain_blob(symbols, garbage, costs, scale or 1))
 
-    @contextmanager
-    def widened(self) -> Iterator[None]:
-        usual = self._engine
-        self._engine = usual.on(self.network, usual.options | {"max_active": _WIDE_MAX_ACTIVE})
-        try:
-            yield
-        finally:
-            self._engine = usual
-
     def listen_for(self, graph: Blob) -> None:
         part = next(part for part in self.network.parts if part.list_name == "transcript")
         self._engine.set_parts({part.index: graph})
 
 
+def _lent_by_compiled(path: Path, model: Model) -> tuple[Grammar, Model]:
+    """The file's own model has no levels, so en-us is loaded in its place."""
+    lent = read_pronunciations(path)
+    if not lent.is_whole:
+        message = f"{path} lends only plain rules for words; to align with the others too, give the grammar"
+        warnings.warn(message, HsearchWarning, stacklevel=3)
+    return lent.grammar, load_model("en-us") if lent.is_en_us and not model.levels else model
+
+
 def _grammar_for(model: Model, lender: GrammarSource | None, costs: Costs) -> Grammar:
-    if is_compiled(lender):
-        raise HsearchError(f"{lender} is compiled; alignment takes pronunciations from the grammar's source")
     if not isinstance(lender, Grammar | None):
         lender = Grammar.load(lender) if names_grammar_file(lender) else None
     lent = lender.syntax if lender else Syntax()
@@ -159,7 +156,9 @@ def _grammar_for(model: Model, lender: GrammarSource | None, costs: Costs) -> Gr
     has_garbage = len(model.levels) > 1 and model.levels[0].name == "word"
     grammar = Grammar.parse(_GRAMMAR.format(GARBAGE * has_garbage))
     if not (levels or model.levels):
-        raise ModelError("this model has no words: give a grammar that spells them out, not a compiled one")
+        raise ModelError(
+            "this model has no words: give a grammar that spells them out, or for a compiled one its model"
+        )
     top = (model.levels or levels)[0].name
     if not levels or levels[0].name != top:
         levels.insert(0, Level(top))

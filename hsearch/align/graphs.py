@@ -33,7 +33,8 @@ def chain_blob(symbols: Array, garbage: int, costs: Costs, scale: float) -> Blob
         weights = np.where(is_after_extra, 0, costs.extra / -scale)
         extras = records(EDGE, len(nodes), label=count, weight=weights, target=2 * places + 1)
         sources, edges = np.concatenate([sources, nodes]), np.concatenate([edges, extras])
-    ends = records(STEP, len(nodes), kind=Step.RETURN, weight=skipping(nodes, count - places))
+    # Ending early costs as one skipped word: as the dearest of all skips, it would be pruned first.
+    ends = records(STEP, len(nodes), kind=Step.RETURN, weight=skipping(nodes, np.minimum(count - places, 1)))
     spellings = [*map(str, range(count)), GARBAGE]
     is_open, can_end = np.isfinite(edges["weight"]), np.isfinite(ends["weight"])
     labelled = np.append(symbols, np.int32(max(garbage, 0)))

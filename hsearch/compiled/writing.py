@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array, Blob, pack
+from hsearch.compiled import pronunciations
 from hsearch.compiled.layout import HEADER, MODEL, SCORER_KINDS
 from hsearch.errors import HsearchWarning
 from hsearch.files import write_atomically
@@ -31,6 +32,7 @@ def write_compiled(
     arrays |= {f"has_rule.{level}": own.has_rule for level, own in enumerate(network.vocabularies)}
     notes = _notes(network, model) | {"is_en_us": is_en_us}
     arrays["notes"] = np.frombuffer(json.dumps(notes).encode(), np.uint8)
+    arrays[pronunciations.ARRAY] = pronunciations.pronunciations_array(network, is_en_us)
     write_atomically(path, sealed(pack(arrays)))
 
 

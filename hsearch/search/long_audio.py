@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchWarning
-from hsearch.search.result import Result
+from hsearch.result.result import Result
+from hsearch.result.timeline import joined
 from hsearch.search.stream_kinds import open_stream
-from hsearch.search.timeline import joined
 
 if TYPE_CHECKING:
-    from hsearch.search.decoder import CallOptions, Decoder
+    from hsearch.search.recognizer import CallOptions, Recognizer
 
 _LONGEST_SENTENCE_SECONDS = 3600
 
 
-def decode_long(decoder: "Decoder", blocks: Iterator[Array], options: "CallOptions") -> Result:
+def decode_long(decoder: "Recognizer", blocks: Iterator[Array], options: "CallOptions") -> Result:
     """Any sentences of an n-gram make one, so dictation is simply cut at its pauses.
 
     Under another grammar the recording may be one long sentence or many short ones, so both are tried. The
@@ -45,7 +45,7 @@ def decode_long(decoder: "Decoder", blocks: Iterator[Array], options: "CallOptio
 
 
 def _split_and_listen(
-    decoder: "Decoder", blocks: Iterator[Array], options: "CallOptions"
+    decoder: "Recognizer", blocks: Iterator[Array], options: "CallOptions"
 ) -> tuple[list[Result], Array | None]:
     """In one pass, as a pipe allows no second. What is too long for one sentence has no features."""
     listener, utterances = decoder.model.require_listener(), []

@@ -23,7 +23,6 @@ from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
 from hsearch.network.stack import Stack
 from hsearch.result.result import Result
-from hsearch.result.timeline import joined
 from hsearch.scorers.posteriors import PosteriorScorer, as_logits
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.long_audio import decode_long
@@ -94,7 +93,7 @@ class Recognizer(Searcher):
         frame.
         """
         source, self.model = _load(grammar, model, open_vocabulary, scale, penalty)
-        self._grammar = None if is_compiled(grammar) else grammar
+        self._grammar = grammar
         self._exact = bool(exact)
         search = search or (
             "segmental" if self.model.scorer and self.model.scorer.longest_segment else "viterbi"

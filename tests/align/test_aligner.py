@@ -224,14 +224,36 @@ def test_an_archive_of_one_matrix_takes_a_line_with_its_id(capsys, tmp_path):
     tokens, archive, lines = (tmp_path / name for name in ("tokens.txt", "one.npz", "lines.txt"))
     tokens.write_text("\n".join(LETTERS))
     np.savez(archive, first=spelled("good day"))
-    lines.write_text("first good day\n")
+    lines.write_text("other bad night\nfirst good day\n")
     assert main(["align", str(archive), str(lines), "--model", f"ctc:{tokens}"]) == 0
     assert capsys.readouterr().out == "first good day\n"
 
 
-def test_a_compiled_grammar_lends_nothing():
-    with pytest.raises(hsearch.HsearchError, match="is compiled"):
-        hsearch.Aligner(grammar=Path(__file__).parents[1] / "compiled/format_1.hsc")
+def test_a_compiled_grammar_lends_its_pronunciations(tmp_path):
+    (tmp_path / "own.dict").write_text("widget M IH1 N AH0 T S\n")
+    source = 'start = gizmo widget; level word { gizmo = T AY M (ER | OY); lexicon "own.dict"; }'
+    hsearch.compile_grammar(hsearch.Grammar.parse(source, tmp_path), tmp_path / "own.hsc")
+    found = words(hsearch.Decoder(tmp_path / "own.hsc").align(TIMER, "set a gizmo for twenty five widget"))
+    spoken = {word.symbol: " ".join(phone.symbol for phone in word.children) for word in found}
+    assert (spoken["gizmo"], spoken["widget"]) == ("T AY M ER", "M IH N AH T S")
+
+
+def test_a_compiled_grammar_says_what_it_cannot_lend(tmp_path):
+    grammar = hsearch.Grammar.parse("start = set a; level word { a when set _ = EY; }")
+    hsearch.compile_grammar(grammar, tmp_path / "own.hsc")
+    with pytest.warns(hsearch.HsearchWarning, match="only plain rules"):
+        assert hsearch.Aligner(grammar=tmp_path / "own.hsc").align(TIMER, TEXTS["timer"]).flags == []
+
+
+def test_a_wrong_second_half_leaves_the_first_aligned(aligner, shared):
+    folder = shared / "data/librispeech/dev-clean-160"
+    recordings, texts = dict(read_recordings(folder / "wav.scp")), read_transcripts(folder)
+    names = list(recordings)[::4]
+    place = names.index("3853-163249-0007")
+    said, other = texts[names[place]].split(), texts[names[place - 1]].split() * 9
+    half = len(said) // 2
+    alignment = aligner.align(recordings[names[place]], " ".join(said[:half] + other[: len(said) - half]))
+    assert alignment.text.split() == said[:half]
 
 
 @pytest.mark.parametrize("level", [0, 10])

@@ -79,3 +79,23 @@ def test_parsing_the_command_line_loads_nothing_heavy():
     modules = {line.split()[-1] for line in imports.decode().splitlines()}
     assert "hsearch.cli.decode" in modules
     assert not modules & {"numpy", "lark", "networkx", "tqdm", "rapidfuzz"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize(
+    ("redirection", "expected"),
+    [
+        (
+            ">/dev/full",
+            (2, b"", b"hsearch: error: cannot write to standard output: No space left on device\n"),
+        ),
+        (">&-", (2, b"", b"hsearch: error: cannot write to standard output: it is closed\n")),
+        ("absent.npy 2>/dev/full", (1, b"a yes\n", b"")),
+        ("absent.npy 2>&-", (1, b"a yes\n", b"")),
+    ],
+)
+def test_a_standard_stream_that_cannot_be_written(yes_no, scores, redirection, expected):
+    np.save("a.npy", scores("yy"))
+    command = ["sh", "-c", f'"$@" {redirection}', "sh", sys.executable, "-m", "hsearch", *yes_no, "a.npy"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr) == expected
