@@ -1,7 +1,7 @@
 set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${HSEARCH_WERROR}>:-Werror>)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c simd/*.c frontend/*.c scorers/*.c network/*.c search/*.c result/*.c lattice/*.c
-     stream/*.c compiled/*.c train/*.c)
+     decoder/*.c stream/*.c compiled/*.c train/*.c)
 file(GLOB kernels CONFIGURE_DEPENDS */*_kernels.c)
 list(REMOVE_ITEM sources ${kernels})
 add_library(hsearch STATIC ${sources})
@@ -33,7 +33,8 @@ if(HSEARCH_PYTHON)
   add_custom_command(
     OUTPUT _hsearch.c
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/python/emit_bindings.py _hsearch.c
-    DEPENDS python/emit_bindings.py python/interrupt.h include/hsearch.h frontend/transform.h train/training.h)
+    DEPENDS python/emit_bindings.py python/interrupt.h include/hsearch.h frontend/transform.h
+            compiled/parts.h scorers/statistics.h train/training.h)
   python_add_library(_hsearch MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_hsearch.c)
   target_include_directories(_hsearch PRIVATE .)
   target_link_libraries(_hsearch PRIVATE hsearch)

@@ -1,5 +1,6 @@
 #include "base/blob.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -53,4 +54,11 @@ const void *hs_blob_sized_array(hs_blob *blob, const char *name, size_t item_siz
     size_t found;
     const void *items = hs_blob_array(blob, name, item_size, &found);
     return hs_blob_require(blob, found == count, name) ? items : NULL;
+}
+
+const void *hs_blob_member(hs_blob *blob, const char *prefix, const char *name, size_t item_size,
+                           size_t *count) {
+    char full_name[64];
+    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
+    return hs_blob_array(blob, full_name, item_size, count);
 }

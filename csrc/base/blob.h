@@ -21,7 +21,15 @@ const void *hs_blob_array(hs_blob *blob, const char *name, size_t item_size, siz
 /* The same for an array that must hold exactly `count` items. */
 const void *hs_blob_sized_array(hs_blob *blob, const char *name, size_t item_size, size_t count);
 
+/* The same for a name in two pieces. */
+const void *hs_blob_member(hs_blob *blob, const char *prefix, const char *name, size_t item_size,
+                           size_t *count);
+
 /* Fails the blob, blaming `what`, unless `holds`. Returns whether the blob is still sound. */
 bool hs_blob_require(hs_blob *blob, bool holds, const char *what);
+
+static inline bool hs_is_index(int64_t index, int64_t count) {
+    return index >= 0 && index < count;
+}
 
 #endif

@@ -11,10 +11,6 @@ void hs_check_part(hs_blob *blob, const hs_network *network, int32_t part, int32
 
 /* ---- What the checks share ---- */
 
-static inline bool hs_is_index(int64_t index, int64_t count) {
-    return index >= 0 && index < count;
-}
-
 static inline bool hs_is_index_or_none(int64_t index, int64_t count) {
     return index >= -1 && index < count;
 }

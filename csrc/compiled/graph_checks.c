@@ -1,4 +1,3 @@
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,16 +8,14 @@
 enum { HIGHEST_ORDER = 256 };
 
 int64_t hs_count_items(hs_blob *blob, const char *prefix, const char *name, size_t item_size) {
-    char full_name[64];
-    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
     size_t count;
-    hs_blob_array(blob, full_name, item_size, &count);
-    return hs_blob_require(blob, count < INT32_MAX / 2, full_name) ? (int64_t)count : 0;
+    hs_blob_member(blob, prefix, name, item_size, &count);
+    return hs_blob_require(blob, count < INT32_MAX / 2, name) ? (int64_t)count : 0;
 }
 
 int64_t hs_check_strings(hs_blob *blob, const char *prefix, hs_strings strings) {
     int64_t size = HS_COUNT(blob, prefix, strings, text), count = HS_COUNT(blob, prefix, strings, starts) - 1;
-    bool sound = count >= 0 && (size == 0 || strings.text[size - 1] == '\0');
+    bool sound = count >= 0 && strings.starts[count] == size && (size == 0 || strings.text[size - 1] == '\0');
     for (int64_t index = 0; index < count; index++) sound &= hs_is_index(strings.starts[index], size);
     return hs_blob_require(blob, sound, "texts") ? count : 0;
 }
@@ -166,9 +163,8 @@ static bool is_sound_history(const hs_graph *graph, int32_t node) {
 
 void hs_check_part(hs_blob *blob, const hs_network *network, int32_t part, int32_t level) {
     const hs_part_settings *settings = &network->parts[part];
-    hs_graph graph = hs_graph_load(blob);
+    hs_graph graph = hs_part_load(blob, network, part);
     if (blob->status != HS_OK) return;
-    if (settings->ngram_size) graph.symbol_of_label = network->ngram_symbols + settings->first_symbol;
     int64_t node_count = check_graph(blob, &graph, settings->ngram_size ? settings->ngram_size : -1);
     if (!hs_blob_require(blob, node_count > 0, "part")) return;
 

@@ -134,7 +134,7 @@ static void check_symbols(hs_blob *blob, const char *prefix, const hs_level *lev
     const int32_t count = settings->symbol_count;
     bool sound = count == hs_check_strings(blob, prefix, level->symbols) && count < HS_SYMBOL_MASK &&
                  hs_check_strings(blob, written_prefix, level->written) >= (has_tokens ? count : 0) &&
-                 HS_COUNT(blob, prefix, *level, stand_ins) >= (settings->has_stand_ins ? count : 0) &&
+                 (!settings->has_stand_ins || HS_COUNT(blob, prefix, *level, stand_ins) == count) &&
                  HS_COUNT(blob, prefix, *level, fillers) == settings->filler_count;
     if (!hs_blob_require(blob, sound, "symbols")) return;
     for (int32_t symbol = 0; symbol < count && settings->has_stand_ins; symbol++)
@@ -151,6 +151,7 @@ static bool is_sound_level(const hs_level_settings *settings) {
            hs_is_index(settings->reach, HS_MOST_LEVELS + 1) &&
            hs_is_index(settings->hidden_count, settings->symbol_count + 1LL) &&
            hs_is_index_or_none(settings->border, settings->symbol_count) &&
+           hs_is_index_or_none(settings->garbage, settings->symbol_count) &&
            hs_is_index_or_none(settings->unlisted, settings->symbol_count) && isfinite(settings->scale) &&
            isfinite(settings->penalty) && settings->beam > 0 && settings->max_active > 0;
 }

@@ -45,16 +45,13 @@ static bool allocate_buffers(hs_frontend *frontend) {
     const hs_frontend_settings *settings = &frontend->tables.settings;
     size_t filter_row_size = hs_simd_padded(settings->filter_count) * sizeof(float);
     hs_mfcc_workspace *work = &frontend->work;
-    hs_normalizer *normalizer = &frontend->normalizer;
     work->samples = hs_simd_allocate((block_sample_count(settings) + HS_MAX_LANES) * sizeof(float));
     work->spectrum = hs_simd_allocate(settings->fft_size * sizeof(float[HS_MAX_LANES]));
     work->energies = hs_simd_allocate(HS_MFCC_BLOCK * filter_row_size);
     work->gains = hs_simd_allocate(2 * HS_MFCC_BLOCK * filter_row_size);
     work->noise = hs_simd_allocate(HS_NOISE_ROWS * filter_row_size);
-    normalizer->mean = calloc(settings->cepstrum_count, sizeof(double));
-    normalizer->statistics = calloc(settings->cepstrum_count, sizeof(double));
     return work->samples && work->spectrum && work->energies && work->gains && work->noise &&
-           normalizer->mean && normalizer->statistics;
+           hs_normalizer_allocate(&frontend->normalizer, &frontend->tables);
 }
 
 static bool transform_fits(const hs_frontend *frontend) {
@@ -103,8 +100,7 @@ void hs_frontend_destroy(hs_frontend *frontend) {
     free(frontend->work.energies);
     free(frontend->work.gains);
     free(frontend->work.noise);
-    free(frontend->normalizer.mean);
-    free(frontend->normalizer.statistics);
+    hs_normalizer_free(&frontend->normalizer);
     free(frontend->queue.rows);
     free(frontend);
 }

@@ -1,6 +1,7 @@
 #include "frontend/normalize.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A running mean trusts the model's initial mean as much as PRIOR_FRAMES frames, and forgets with a time
@@ -9,13 +10,23 @@ enum { PRIOR_FRAMES = 100, MEMORY_FRAMES = 800 };
 
 #define VARIANCE_FLOOR 1e-6
 #define MOST_QUIET_PER_LOUD 0.5
-#define SPLIT_HEIGHT                                                                                         \
-    0.4 /* from the quiet level to the loud; below half, as weak consonants are speech too                   \
-         */
+/* From the quiet level to the loud. It is below half, as weak consonants are speech too. */
+#define SPLIT_HEIGHT 0.4
 enum { SPLITTING_ROUNDS = 5 };
 
 static bool audible(const float *frame) {
     return frame[0] >= 0;
+}
+
+bool hs_normalizer_allocate(hs_normalizer *normalizer, const hs_frontend_tables *tables) {
+    normalizer->mean = calloc(tables->settings.cepstrum_count, sizeof(double));
+    normalizer->statistics = calloc(tables->settings.cepstrum_count, sizeof(double));
+    return normalizer->mean && normalizer->statistics;
+}
+
+void hs_normalizer_free(hs_normalizer *normalizer) {
+    free(normalizer->mean);
+    free(normalizer->statistics);
 }
 
 void hs_normalizer_reset(hs_normalizer *normalizer, const hs_frontend_tables *tables) {

@@ -11,6 +11,8 @@ typedef struct {
     int frames_seen;
 } hs_normalizer;
 
+bool hs_normalizer_allocate(hs_normalizer *normalizer, const hs_frontend_tables *tables);
+void hs_normalizer_free(hs_normalizer *normalizer);
 void hs_normalizer_reset(hs_normalizer *normalizer, const hs_frontend_tables *tables);
 
 /* Finds the mean and scale of some frames. The `prior` mean counts as `prior_frames` more. */

@@ -14,9 +14,8 @@ static bool sound(const hs_frontend_settings *settings) {
     return within(fft_size, HS_MAX_LANES, LARGEST_SIZE) && !(fft_size & (fft_size - 1)) &&
            within(settings->window_size, 1, fft_size) && within(settings->hop, 1, settings->window_size) &&
            within(settings->filter_count, 1, LARGEST_SIZE) &&
-           within(settings->cepstrum_count, 1, LARGEST_SIZE) &&
-
-           settings->prior_frames >= 0 && within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
+           within(settings->cepstrum_count, 1, LARGEST_SIZE) && settings->prior_frames >= 0 &&
+           within(settings->prediction_order, 0, HS_HIGHEST_ORDER);
 }
 
 static const float *matrix(hs_blob *blob, const char *name, size_t input_count, size_t output_count) {

@@ -36,8 +36,8 @@ static bool is_width(int32_t width) {
 }
 
 static bool is_sound(stored_part part, int32_t node) {
-    return is_width(part.width) && (uint32_t)part.reach <= HS_LONGEST_REACH &&
-           (uint32_t)part.sources[0] < (uint32_t)node && (uint32_t)part.sources[1] < (uint32_t)node;
+    return is_width(part.width) && hs_is_index(part.reach, HS_LONGEST_REACH + 1) &&
+           hs_is_index(part.sources[0], node) && hs_is_index(part.sources[1], node);
 }
 
 static hs_status read_nodes(hs_transform *transform, const void *bytes, size_t size, hs_error *error) {

@@ -5,14 +5,8 @@
 
 #include "base/error.h"
 
-static const void *array(hs_blob *blob, const char *prefix, const char *name, size_t item_size) {
-    char full_name[64];
-    snprintf(full_name, sizeof full_name, "%s%s", prefix, name);
-    size_t count;
-    return hs_blob_array(blob, full_name, item_size, &count);
-}
-
-#define LOAD(blob, prefix, owner, field) (owner).field = array(blob, prefix, #field, sizeof *(owner).field)
+#define LOAD(blob, prefix, owner, field)                                                                     \
+    (owner).field = hs_blob_member(blob, prefix, #field, sizeof *(owner).field, &(size_t){0})
 
 static hs_strings load_strings(hs_blob *blob, const char *prefix) {
     hs_strings strings;
@@ -28,6 +22,13 @@ hs_graph hs_graph_load(hs_blob *blob) {
     LOAD(blob, "", graph, steps);
     LOAD(blob, "", graph, tags);
     LOAD(blob, "", graph, symbol_of_label);
+    return graph;
+}
+
+hs_graph hs_part_load(hs_blob *blob, const hs_network *network, int32_t part) {
+    hs_graph graph = hs_graph_load(blob);
+    const hs_part_settings *settings = &network->parts[part];
+    if (settings->ngram_size) graph.symbol_of_label = network->ngram_symbols + settings->first_symbol;
     return graph;
 }
 

@@ -169,6 +169,9 @@ typedef struct {
     int32_t first_symbol, ngram_size; /* of an n-gram's words, in `ngram_symbols` */
 } hs_part_settings;
 
+/* An n-gram's labels get their symbols from the network. */
+hs_graph hs_part_load(hs_blob *blob, const hs_network *network, int32_t part);
+
 /* ---- Pieces: the tokens of several letters, in a trie whose labels are the letters' symbols ---- */
 
 typedef struct {

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from cffi import FFI
 
-HEADERS = "include/hsearch.h", "frontend/transform.h", "train/training.h"
+HEADERS = (
+    "include/hsearch.h",
+    "compiled/parts.h",
+    "frontend/transform.h",
+    "scorers/statistics.h",
+    "train/training.h",
+)
 
 headers = "".join((Path(__file__).parent.parent / name).read_text(encoding="utf-8") for name in HEADERS)
 declarations = re.sub(r"#ifdef __cplusplus.*?#endif", "", headers, flags=re.DOTALL)

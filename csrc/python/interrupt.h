@@ -2,6 +2,7 @@
  * most. */
 #include <time.h>
 
+#include "compiled/parts.h"
 #include "frontend/transform.h"
 #include "hsearch.h"
 #include "train/training.h"

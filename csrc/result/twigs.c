@@ -19,6 +19,13 @@ static int32_t add_twig(hs_builder *builder, hs_twig twig, int32_t parent, int32
     return index;
 }
 
+/* No check of a file's indices can show that its levels agree on every path, so that is seen here. */
+static int32_t agreed(const hs_builder *builder, int32_t index, int32_t count) {
+    if (index >= count)
+        hs_raise(builder->escape, HS_ERROR_TABLES, "the tables are damaged: their levels disagree on a path");
+    return index;
+}
+
 /* Adds the symbols and tags of one level, leaving a 0 among `children` for each filler. */
 static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t level) {
     hs_resize(builder->escape, &builder->children, layer->emissions.count);
@@ -29,13 +36,14 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
     for (int32_t index = 0; index < layer->events.count; index++) {
         const hs_event *event = &layer->events.items[index];
         if (event->kind == HS_EVENT_DEBT || event->kind == HS_EVENT_BONUS) {
-            while (event->kind == HS_EVENT_DEBT && !children[debtor]) debtor++;
+            while (event->kind == HS_EVENT_DEBT && !children[agreed(builder, debtor, layer->emissions.count)])
+                debtor++;
             builder->twigs.items[event->kind == HS_EVENT_DEBT ? children[debtor++] : latest].score +=
                 (double)layer->level->settings.scale * event->weight;
             log_probability += event->weight;
             continue;
         }
-        int32_t parent = builder->parents.items[subgraph];
+        int32_t parent = builder->parents.items[agreed(builder, subgraph, builder->parents.count)];
         hs_twig twig = {.text = event->text, .tag = event->tag, .level = level, .symbol = -1};
         if (event->kind == HS_EVENT_END) subgraph++;
         if (event->kind == HS_EVENT_WEIGHT) {
@@ -44,7 +52,8 @@ static void add_symbols(hs_builder *builder, const hs_layer *layer, int32_t leve
         }
         if (event->kind == HS_EVENT_TAG) add_twig(builder, twig, parent, 0);
         if (event->kind == HS_EVENT_SYMBOL) {
-            while (layer->emissions.items[emission].filler) emission++;
+            while (layer->emissions.items[agreed(builder, emission, layer->emissions.count)].filler)
+                emission++;
             twig.score = layer->emissions.items[emission].score;
             log_probability += layer->emissions.items[emission].weight;
             twig.log_probability = (float)(log_probability - before_symbol);

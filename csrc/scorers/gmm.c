@@ -38,7 +38,7 @@ static bool sound_strip(hs_gmm_strip strip, int32_t senone_count) {
 
 static bool sound_panels(const hs_gmm *gmm) {
     for (const hs_gmm_panel *panel = gmm->panels; panel < gmm->panels + gmm->panel_count; panel++)
-        if (panel->codebook < 0 || panel->codebook >= gmm->settings.codebook_count ||
+        if (!hs_is_index(panel->codebook, gmm->settings.codebook_count) ||
             !sound_strip(panel->strips[0], gmm->settings.senone_count) ||
             !sound_strip(panel->strips[1], gmm->settings.senone_count))
             return false;

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Rounds to the nearest integer, and keeps its lower 16 bits. */
 INLINE words to_half_words(floats values) {
-    return (words)(to_ints(values + 32768.5f) - 32768) & 0xFFFF;
+    return ((words)to_ints(values + 32768.5f) - 32768) & 0xFFFF;
 }
 
 /* Fills one layer of the columns and pairs from the first LANES frames, or as many as there are. */

@@ -19,7 +19,7 @@ static bool sound_rows(const hs_kernel_machine *machine, size_t row_count) {
     for (int32_t group = 0; group < machine->settings.group_count; group++)
         if (first_rows[group] > first_rows[group + 1]) return false;
     for (const hs_kernel_row *row = machine->rows; row < machine->rows + row_count; row++)
-        if (row->decision < 0 || row->decision >= machine->settings.decision_count) return false;
+        if (!hs_is_index(row->decision, machine->settings.decision_count)) return false;
     return first_rows[0] == 0 && (size_t)first_rows[machine->settings.group_count] == row_count;
 }
 

@@ -112,7 +112,7 @@ hs_status hs_mixtures_accumulate(hs_mixtures *mixtures, const float *features, i
                                  const hs_statistics *statistics, hs_error *error) {
     for (int32_t index = 0; index < occupancy_count; index++) {
         hs_occupancy occupancy = occupancies[index];
-        if (!within(occupancy.frame, 1, frame_count) || !within(occupancy.output, 1, mixtures->output_count))
+        if (!hs_is_cell(mixtures, occupancy, frame_count))
             return hs_fail(error, HS_ERROR_ARGUMENT, "occupancy %d names no frame or no output", index);
         mixtures->kernels->accumulate(mixtures, features + (size_t)occupancy.frame * mixtures->feature_count,
                                       occupancy, statistics);

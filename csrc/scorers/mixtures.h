@@ -3,8 +3,9 @@
 #ifndef HS_SCORERS_MIXTURES_H
 #define HS_SCORERS_MIXTURES_H
 
+#include "base/blob.h"
+#include "scorers/statistics.h"
 #include "simd/dispatch.h"
-#include "train/training.h"
 
 enum { HS_MIXTURE_BLOCK = 2 * HS_MAX_LANES };
 
@@ -37,6 +38,10 @@ struct hs_mixtures {
     float *frame;         /* [stride] */
     float *shares;        /* for the components of one output */
 };
+
+static inline bool hs_is_cell(const hs_mixtures *mixtures, hs_occupancy cell, int32_t frame_count) {
+    return hs_is_index(cell.frame, frame_count) && hs_is_index(cell.output, mixtures->output_count);
+}
 
 /* Fills `columns` from at most HS_MIXTURE_BLOCK frames. */
 void hs_mixtures_load_block(hs_mixtures *mixtures, const float *features, int32_t frame_count);

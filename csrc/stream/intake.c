@@ -25,20 +25,19 @@ hs_status hs_intake_use_frontend(hs_intake *intake, const void *blob, size_t siz
     intake->lag = (settings->window_size - 1) / settings->hop + settings->reach;
     intake->prior_frames = settings->prior_frames;
     size_t count = (size_t)settings->cepstrum_count;
-    intake->normalizer.mean = calloc(count, sizeof(double));
-    intake->normalizer.statistics = calloc(count, sizeof(double));
     intake->prior = calloc(count, sizeof(float));
-    if (!(intake->normalizer.mean && intake->normalizer.statistics && intake->prior))
-        return hs_fail_memory(error);
+    if (!intake->prior || !hs_normalizer_allocate(&intake->normalizer, tables)) return hs_fail_memory(error);
     memcpy(intake->prior, tables->initial_mean, count * sizeof(float));
     return HS_OK;
 }
 
 void hs_intake_free(hs_intake *intake) {
     hs_frontend_destroy(intake->frontend);
-    void *arrays[] = {intake->queue.items, intake->rows.items,      intake->scratch.items,
-                      intake->prior,       intake->normalizer.mean, intake->normalizer.statistics};
-    for (size_t index = 0; index < sizeof arrays / sizeof *arrays; index++) free(arrays[index]);
+    hs_normalizer_free(&intake->normalizer);
+    free(intake->queue.items);
+    free(intake->rows.items);
+    free(intake->scratch.items);
+    free(intake->prior);
 }
 
 static float *extend(hs_escape *escape, hs_floats *values, size_t count) {
@@ -63,21 +62,27 @@ float *hs_intake_extend(hs_intake *intake, size_t count) {
     return extend(intake->escape, &intake->queue, count);
 }
 
+/* The room comes first, so that a failure leaves the cepstra with the front end and the clock stays true. */
 static void take_cepstra(hs_intake *intake) {
+    size_t most = hs_frontend_ready(intake->frontend) + 2 * (size_t)intake->reach;
+    hs_reserve(intake->escape, &intake->rows, most * (size_t)intake->row_width + 1);
     const float *cepstra = NULL;
     size_t count = hs_frontend_take_cepstra(intake->frontend, &cepstra);
     append(intake->escape, &intake->rows, cepstra, count * (size_t)intake->row_width);
 }
 
-static void make_rows(hs_intake *intake) {
+static void pass_ticked(hs_intake *intake) {
     size_t count = (size_t)(intake->ticked - intake->passed);
-    if (!count) return;
     const float *values = intake->queue.items + intake->passed;
     if (intake->frontend)
         hs_insist(intake->escape, hs_frontend_feed(intake->frontend, values, count, intake->escape->error));
     else if (!intake->is_audio)
         append(intake->escape, &intake->rows, values, count);
     intake->passed = intake->ticked;
+}
+
+static void make_rows(hs_intake *intake) {
+    if (intake->passed < intake->ticked) pass_ticked(intake);
     if (intake->frontend) take_cepstra(intake);
 }
 

@@ -3,8 +3,8 @@
 #ifndef HS_STREAM_STREAM_H
 #define HS_STREAM_STREAM_H
 
+#include "decoder/decoder.h"
 #include "result/partial.h"
-#include "search/decoder.h"
 #include "stream/intake.h"
 
 typedef struct {

@@ -10,8 +10,7 @@ static void score_cells(hs_trainer *trainer, hs_mixtures *mixtures, const float 
     hs_trainer_forget_scores(trainer, mixtures);
     for (int32_t index = 0, loaded = -1; index < cell_count; index++) {
         hs_occupancy cell = cells[index];
-        if (cell.frame < 0 || cell.frame >= frame_count || cell.output < 0 ||
-            cell.output >= mixtures->output_count)
+        if (!hs_is_cell(mixtures, cell, frame_count))
             hs_raise(&trainer->escape, HS_ERROR_ARGUMENT, "a cell names no frame or no output");
         int32_t first = cell.frame - cell.frame % HS_MIXTURE_BLOCK;
         if (first != loaded)

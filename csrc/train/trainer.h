@@ -4,6 +4,7 @@
 
 #include "scorers/mixtures.h"
 #include "search/junctions.h"
+#include "train/training.h"
 
 /* One state in one frame. Each frame's forward probabilities are scaled so that the best is 1. */
 typedef struct {

@@ -2,14 +2,7 @@
 #ifndef HS_TRAIN_TRAINING_H
 #define HS_TRAIN_TRAINING_H
 
-#include "hsearch.h"
-
-/* Continuous Gaussian mixtures, with scratch memory. hs_gmm_scorer_init takes the same blob. */
-typedef struct hs_mixtures hs_mixtures;
-
-hs_status hs_mixtures_create(const void *blob, size_t size, hs_simd simd, hs_mixtures **mixtures,
-                             hs_error *error);
-void hs_mixtures_destroy(hs_mixtures *mixtures);
+#include "scorers/statistics.h"
 
 /* Every path of one transcript, as HMM states. Weights are probabilities. State 0 is the start: it takes no
  * frame, and no transition leads to it. */
@@ -29,12 +22,6 @@ typedef struct {
     const hs_state_transition *transitions;
     int32_t state_count, transition_count;
 } hs_state_graph;
-
-typedef struct {
-    int32_t frame, output;
-    float share;   /* the probability of being in one state with this output */
-    float staying; /* the part of it that takes the state's self-loop next */
-} hs_occupancy;
 
 typedef struct {
     double score; /* -infinity if no path within the beam fits the frames */
@@ -76,18 +63,6 @@ hs_status hs_trainer_score(hs_trainer *trainer, hs_mixtures *mixtures, const flo
 hs_status hs_lattice_expected_accuracy(const hs_lattice *lattice, const double *posteriors,
                                        const double *accuracies, double *expected, double *derivatives,
                                        hs_error *error);
-
-/* Sums over the frames and densities, each term weighted by its posterior. */
-typedef struct {
-    double *counts;  /* [component] */
-    double *moments; /* [density][2][feature]: the features, and their squares */
-    float *pulls;    /* [frame][2][feature]: the precisions, and the means times those. May be NULL. */
-} hs_statistics;
-
-/* Adds to the statistics. A share may be negative, as discriminative training needs. */
-hs_status hs_mixtures_accumulate(hs_mixtures *mixtures, const float *features, int32_t frame_count,
-                                 const hs_occupancy *occupancies, int32_t occupancy_count,
-                                 const hs_statistics *statistics, hs_error *error);
 
 /* Raises the marginal likelihood of a sparse Bayesian regression, each time by the best change to one prior
  * variance, until none gains `tolerance`. With F the functions, t the targets and C the targets' covariance

@@ -1,4 +1,4 @@
-"""What csrc/compiled/compiled.c and this package agree on."""
+"""What csrc/compiled/ and this package agree on."""
 
 import numpy as np
 

@@ -1,6 +1,6 @@
 /* What the public calls on a decoder share. */
-#ifndef HS_SEARCH_DECODER_H
-#define HS_SEARCH_DECODER_H
+#ifndef HS_DECODER_DECODER_H
+#define HS_DECODER_DECODER_H
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "search/decoder.h"
+#include "decoder/decoder.h"
 #include "search/filters.h"
 
 hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *bytes, size_t size,
@@ -11,18 +11,18 @@ hs_status hs_decoder_set_part(hs_decoder *decoder, int32_t part, const void *byt
     if (part < 0 || part >= decoder->network->settings.part_count)
         return hs_fail(error, HS_ERROR_ARGUMENT, "the network has no part %d", part);
     hs_blob blob = hs_blob_open(bytes, size, error);
-    hs_graph graph = hs_graph_load(&blob);
+    hs_graph graph = hs_part_load(&blob, decoder->network, part);
     if (blob.status != HS_OK) return blob.status;
-    const hs_part_settings *settings = &decoder->network->parts[part];
-    if (settings->ngram_size)
-        graph.symbol_of_label = decoder->network->ngram_symbols + settings->first_symbol;
-    decoder->search.space.chain.parts[part] = (hs_part){.graph = graph, .ngram_size = settings->ngram_size};
+    decoder->search.space.chain.parts[part] =
+        (hs_part){.graph = graph, .ngram_size = decoder->network->parts[part].ngram_size};
     hs_abandon(decoder);
     return HS_OK;
 }
 
 hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *bytes, size_t size, hs_error *error) {
     hs_chain *chain = &decoder->search.space.chain;
+    hs_layer *words = &chain->layers[decoder->network->settings.text_level];
+    if (words->filter == &hs_grouping) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no words");
     if (bytes) {
         hs_blob blob = hs_blob_open(bytes, size, error);
         hs_hotwords hotwords = {.trie = hs_graph_load(&blob)};
@@ -33,8 +33,6 @@ hs_status hs_decoder_set_hotwords(hs_decoder *decoder, const void *bytes, size_t
     } else {
         chain->hotwords = (hs_hotwords){0};
     }
-    hs_layer *words = &chain->layers[decoder->network->settings.text_level];
-    if (words->filter == &hs_grouping) return hs_fail(error, HS_ERROR_ARGUMENT, "these tables have no words");
     words->filter = bytes ? &hs_boosting : NULL;
     hs_abandon(decoder);
     return HS_OK;

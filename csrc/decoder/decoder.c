@@ -1,5 +1,5 @@
 /* The public calls: frames through the scorer into the search, and the search into a result. */
-#include "search/decoder.h"
+#include "decoder/decoder.h"
 
 #include <math.h>
 #include <stdlib.h>

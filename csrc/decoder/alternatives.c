@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "search/decoder.h"
+#include "decoder/decoder.h"
 
 hs_status hs_decoder_keep_rivals(hs_decoder *decoder, float beam, int32_t max_markers, hs_error *error) {
     if (!(beam >= 0) || max_markers < 1)
