@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from hsearch.blob import Array, Blob, unpack, unpack_strings
+from hsearch.compiled.checks import check_network
 from hsearch.compiled.layout import HEADER
 from hsearch.errors import GrammarError, ModelError
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.transform import Transform
 from hsearch.grammar.syntax import Context, Level, NGram, Rule
+from hsearch.models.faults import refusing_damage
 from hsearch.models.loading import ModelSource, load_model
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
@@ -49,14 +51,14 @@ def load_compiled(path: Path, source: ModelSource | None) -> tuple[Network, Mode
         with path.open("rb") as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
         handle = create("hs_compiled", ffi.from_buffer(content), len(content))
+    except ModelError as error:
+        raise GrammarError(f"{path}: {error}") from None
+    with refusing_damage(lambda cause: GrammarError(f"{path}: the compiled file is damaged: {cause}")):
         arrays = unpack(np.frombuffer(content, np.uint8)[HEADER.itemsize :])
         notes = json.loads(arrays["notes"].tobytes())
         model = _stored_model(handle, arrays, notes)
         network = _network(arrays, notes, model)
-    except ModelError as error:
-        raise GrammarError(f"{path}: {error}") from None
-    except (ValueError, KeyError, TypeError, IndexError) as error:
-        raise GrammarError(f"{path}: the compiled file is damaged: {error!r}") from None
+        check_network(network, handle)
     if source is not None:
         if (given := load_model(source)).labels != model.labels:
             raise ModelError(

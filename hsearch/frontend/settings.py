@@ -1,12 +1,18 @@
 """What a model may choose about its cepstra."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
 from typing import Literal
 
 from hsearch.errors import ModelError
 
-_HIGHEST_ORDER = 32
+_HIGHEST_ORDER, _MOST_FILTERS, _HIGHEST_RATE, _HIGHEST_FRAME_RATE = 32, 256, 768_000, 2000
+_KINDS: dict[object, tuple[type, str]] = {
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    bool: (bool, "true or false"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +48,16 @@ class MfccSettings:
     prior_frames: int = 0  # an utterance's mean leans on the initial one as if on this many frames
 
     def __post_init__(self) -> None:
-        _require(0 < self.frame_rate <= self.rate, "the frame rate must lie between 0 and the sample rate")
+        for field in fields(self):
+            kind, wanted = _KINDS.get(field.type, (object, ""))
+            _require(isinstance(getattr(self, field.name), kind), f"{field.name} must be {wanted}")
+        _require(0 < self.rate <= _HIGHEST_RATE, f"the sample rate must be from 1 to {_HIGHEST_RATE}")
+        _require(
+            1 <= self.frame_rate <= min(self.rate, _HIGHEST_FRAME_RATE),
+            f"the frame rate must lie between 1 and the sample rate, and be at most {_HIGHEST_FRAME_RATE}",
+        )
+        _require(self.filter_count <= _MOST_FILTERS, f"there may be at most {_MOST_FILTERS} filters")
+        _require(0 <= self.lifter <= 1000, "the lifter must be from 0 to 1000")
         _require(0 < self.window_length * self.rate <= 65536, "a window must have at most 65536 samples")
         _require(max(self.hop, 2) <= self.window_size, "a window must be at least as long as the frame step")
         _require(

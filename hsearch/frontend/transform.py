@@ -48,7 +48,7 @@ class Transform:
             raise ModelError(f"the part '{name}' needs a new name, and sources among {', '.join(self.names)}")
         widths = [self._width(source) for source in sources]
         width, reach = part.width(widths), part.reach + max(map(self._reach, sources))
-        if not width or not np.isfinite(part.table()).all():
+        if not width or np.iscomplexobj(table := part.table()) or not np.isfinite(table).all():
             raise ModelError(f"the part '{name}' has bad weights, or does not fit sources of widths {widths}")
         if reach > LONGEST_REACH or len(self.nodes) == MOST_PARTS or width > WIDEST_PART:
             raise ModelError(

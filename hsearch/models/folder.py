@@ -2,19 +2,15 @@
 
 import contextlib
 import hashlib
-import io
 import json
 import shutil
 import warnings
-import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from hsearch.blob import Array
 from hsearch.cache import cached
@@ -26,7 +22,9 @@ from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.transform import Transform
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import Level
+from hsearch.models.archives import archive, read_archive
 from hsearch.models.calibrations import GAUSSIANS
+from hsearch.models.faults import refusing_damage
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder, read_mixtures
 from hsearch.models.sphinx.levels import load_sphinx_model
@@ -43,6 +41,10 @@ HISTORY, CLASSIFIER = "training.tsv", "classifier.npz"
 TEXTS = (LEVELS, UPPER_LEVELS, LEXICON, TREES, LABELS)
 _OWN_FILES = (SETTINGS, TRANSFORM, MIXTURES, SPEAKER_MIXTURES, ADAPTED_MIXTURES, HISTORY, CLASSIFIER, *TEXTS)
 _USES = "frames", "hybrid", "segmental"
+_HIGHEST_SEARCH_SETTINGS = {
+    **dict.fromkeys(["beam", "min_active", "max_active"], 1e9),
+    **{"empty_share": 1, "lookahead": 100, "frames_ahead": 100},
+}
 
 
 class TrainedModel(Model):
@@ -98,7 +100,7 @@ def is_model_folder(folder: Path) -> bool:
 def read_settings(folder: Path) -> dict[str, Any]:
     try:
         settings = json.loads(read_text(folder / SETTINGS, ModelError))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ModelError(f"{folder / SETTINGS} is not JSON: {error}") from None
     if not isinstance(settings, dict) or "hsearch_format" not in settings:
         raise ModelError(f"{folder / SETTINGS} is not of an hsearch model: it has no hsearch_format")
@@ -112,31 +114,38 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 def load_folder(folder: Path) -> Model:
     settings = read_settings(folder)
-    try:
+    with refusing_damage(lambda cause: ModelError(f"the model {folder} is damaged: {cause}")):
         cepstra = MfccSettings(**settings["front_end"])
-        front_end = FrontEnd(cepstra, Transform.from_arrays(_read_arrays(folder / TRANSFORM)))
+        front_end = FrontEnd(cepstra, Transform.from_arrays(read_archive(folder / TRANSFORM)))
         if "base" in settings:
             return _load_adapted(folder, sphinx_folder(settings["base"]), front_end)
         levels = Grammar.load(folder / LEVELS).syntax.levels
-        levels[-1].settings |= {name: float(value) for name, value in settings["search"].items()}
+        levels[-1].settings |= _search_settings(settings["search"])
         labels = read_text(folder / LABELS, ModelError).splitlines()
         names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
-        first, *second = (Gaussians(**_read_arrays(folder / name)) for name in names)
+        first, *second = (Gaussians(**read_archive(folder / name)) for name in names)
         base = TrainedModel(
             folder, levels, labels, front_end, first, next(iter(second), None), settings["vtln"]
         )
         model: Model = base
         if "classifier" in settings:
-            model = Classifier(**settings["classifier"], arrays=_read_arrays(folder / CLASSIFIER)).on(base)
+            model = Classifier(**settings["classifier"], arrays=read_archive(folder / CLASSIFIER)).on(base)
         if "confidence" in settings:
             model.calibration = Calibration.simple(**settings["confidence"])
         elif model.scorer is base.scorer:
             model.calibration = GAUSSIANS
         return model
-    except KeyError as error:
-        raise ModelError(f"the model {folder} is damaged: it lacks {error}") from None
-    except (ModelError, TypeError, ValueError, AttributeError, IndexError) as error:
-        raise ModelError(f"the model {folder} is damaged: {error}") from None
+
+
+def _search_settings(stated: dict[str, Any]) -> dict[str, float]:
+    for name, value in stated.items():
+        if name not in _HIGHEST_SEARCH_SETTINGS:
+            raise ModelError(
+                f"there is no search setting '{name}', only {', '.join(_HIGHEST_SEARCH_SETTINGS)}"
+            )
+        if not 0 <= float(value) <= (highest := _HIGHEST_SEARCH_SETTINGS[name]):
+            raise ModelError(f"the search setting {name} must be from 0 to {highest:g}, not {value}")
+    return {name: float(value) for name, value in stated.items()}
 
 
 def sphinx_folder(base: str) -> Path:
@@ -145,7 +154,7 @@ def sphinx_folder(base: str) -> Path:
 
 def adapted_mixtures(folder: Path, base: Path) -> Mixtures:
     """The mixtures of a Sphinx model, with the means and weights that adaptation gave them."""
-    mixtures, arrays = read_mixtures(base), _read_arrays(folder / ADAPTED_MIXTURES)
+    mixtures, arrays = read_mixtures(base), read_archive(folder / ADAPTED_MIXTURES)
     means = [arrays[f"means_{stream}"] for stream in range(len(mixtures.means))]
     return replace(mixtures, means=means, weights=arrays["weights"])
 
@@ -158,23 +167,10 @@ def _load_adapted(folder: Path, base: Path, front_end: FrontEnd) -> Model:
     model.scorer = GmmScorer(
         cached("adapted-gmm-1", sources, lambda: make_tables(adapted_mixtures(folder, base)))
     )
+    if model.scorer.feature_count != front_end.feature_count:
+        raise ModelError("the mixtures do not fit the features")
     model.front_end = front_end
     return model
-
-
-def _read_arrays(path: Path) -> dict[str, Array]:
-    try:
-        with path.open("rb") as file:
-            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise ModelError(f"cannot read {path.name}: {error}") from None
-
-
-def archive(arrays: Mapping[str, Any]) -> bytes:
-    """The content of a `.npz` file."""
-    buffer = io.BytesIO()
-    np.savez(buffer, **arrays)
-    return buffer.getvalue()
 
 
 def check_replaceable(folder: Path) -> None:

@@ -55,6 +55,8 @@ class Calibration:
             raise ModelError(f"there is no cue '{min(unknown)}'; the cues are: {', '.join(CUES)}")
         if not (0 <= threshold <= 1 and all(abs(weight) < 1e6 for weight in weights.values())):
             raise ModelError("the threshold must be from 0 to 1, and the cues' weights below a million")
+        if isinstance(silence, str) or not all(isinstance(label, str) for label in silence):
+            raise ModelError("the silence must be a list of labels")
         return cls(Weighting(weights, weights), Weighting(weights, weights), threshold, silence)
 
 

@@ -8,6 +8,7 @@ from hsearch.files import write_atomically
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.grammar.grammar import Grammar
 from hsearch.models import folder
+from hsearch.models.archives import archive
 from hsearch.network.calibration import Calibration
 from hsearch.network.trees import format_trees
 from hsearch.train.design import Design
@@ -35,9 +36,9 @@ def write_model(
         warnings.warn(message, HsearchWarning, stacklevel=2)
     history = "".join("\t".join(map(str, row)) + "\n" for row in [Iteration._fields, *own.history])
     files = {name: text.encode() for name, text in (_texts(design, own) | {folder.HISTORY: history}).items()}
-    files[folder.MIXTURES] = folder.archive((own.first_pass or own.gaussians).arrays())
+    files[folder.MIXTURES] = archive((own.first_pass or own.gaussians).arrays())
     if own.first_pass:
-        files[folder.SPEAKER_MIXTURES] = folder.archive(own.gaussians.arrays())
+        files[folder.SPEAKER_MIXTURES] = archive(own.gaussians.arrays())
     settings = {"speaker_adaptive": bool(own.first_pass), "vtln": bool(own.warps), "search": _LOOKAHEAD}
     settings["confidence"] = {
         "weights": calibration.grammar.utterance,
@@ -46,7 +47,7 @@ def write_model(
     }
     if own.classifier:
         settings["classifier"] = {"use": own.classifier.use, "settings": own.classifier.settings}
-        files[folder.CLASSIFIER] = folder.archive(own.classifier.arrays)
+        files[folder.CLASSIFIER] = archive(own.classifier.arrays)
     folder.write_folder(output, settings, front_end, files)
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.files import write_atomically
 from hsearch.frontend.transform import Transform
-from hsearch.models.folder import Classifier, archive
+from hsearch.models.archives import archive
+from hsearch.models.folder import Classifier
 from hsearch.network.trees import Tree, format_trees, parse_trees
 from hsearch.scorers.gaussians import Gaussians
 

@@ -43,6 +43,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "-varnorm": ("normalize_variance", _SWITCH),
     "-cmninit": ("initial_mean", lambda text: tuple(map(float, text.split(",")))),
 }
+_MOST_CHOSEN_FEATURES = 1024
 _PROJECTIONS = {"1s_c_d_dd": with_accelerations, "s2_4x": four_streams, "1s_c": statics}
 
 # Options that would change the features, with the one value of each that hsearch implements.
@@ -51,7 +52,7 @@ _FIXED = {"-agc": "none", "-logspec": "no", "-smoothspec": "no", "-warp_params":
 
 def read_front_end(folder: Path) -> FrontEnd:
     with reading(folder / "feat.params") as file:
-        lines = file.content.decode().splitlines()
+        lines = file.content.decode("utf-8-sig").splitlines()
         words = [word for line in lines for word in line.partition("#")[0].split()]
         paired = len(words) % 2 == 0 and all(name.startswith("-") for name in words[::2])
         require(paired, "it must hold pairs of a -name and a value")
@@ -85,5 +86,9 @@ def _projection(options: dict[str, str], cepstrum_count: int, transform_path: Pa
         spans = [item.split("-") for item in options["-svspec"].replace("/", ",").split(",")]
         inside = all(int(span[0]) <= int(span[-1]) < len(projection) for span in spans)
         require(inside, f"-svspec must choose among {len(projection)} features")
+        count = sum(int(span[-1]) + 1 - int(span[0]) for span in spans)
+        require(
+            count <= _MOST_CHOSEN_FEATURES, f"-svspec may choose at most {_MOST_CHOSEN_FEATURES} features"
+        )
         projection = np.concatenate([projection[int(span[0]) : int(span[-1]) + 1] for span in spans])
     return projection

@@ -14,6 +14,7 @@ POSITIONS = "ibes"
 
 _BYTE_ORDERS = {b"BMDF": "<", b"FDMB": ">"}
 _TREE_NODE_SIZE = 8
+_MOST_PHONES = 255  # as in the binary form; the table of contexts grows with the cube of their number
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ def _read_binary(file: Reader) -> Mdef:
 
 
 def _read_text(file: Reader) -> Mdef:
-    lines = map(str.split, file.content.decode(errors="replace").splitlines())
+    lines = map(str.split, file.content.decode("utf-8-sig", errors="replace").splitlines())
     rows = [fields for fields in lines if fields and not fields[0].startswith("#")]
     require(rows[:1] == [["0.3"]], "it is not a Sphinx model definition")
     stated, rows = {fields[-1]: int(fields[0]) for fields in rows[1:7]}, rows[7:]
@@ -127,6 +128,8 @@ def _assemble(
 ) -> Mdef:
     """The rows are the base phones and then the triphones."""
     count = len(phones)
+    require(count <= _MOST_PHONES, f"it has {count} phones, and the most is {_MOST_PHONES}")
+    require(all(phones) and len(set(phones)) == count, "each of its phones needs a name of its own")
     require("SIL" in phones, "it has no phone named SIL")
     require(len(row_sequences) >= count, "its sizes disagree")
     require(_below(triphones, [count, len(POSITIONS), count, count]), "a triphone has an unknown context")

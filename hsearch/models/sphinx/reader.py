@@ -54,12 +54,15 @@ def require(holds: object, otherwise: str) -> None:
 def blaming(path: Path) -> Iterator[None]:
     """Turn a failure to read or to make sense of this file into a ModelError that names it."""
     try:
-        yield
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            yield
     except _FileError:
         raise
     except OSError as error:
         raise _FileError(f"cannot read {error.filename or path}: {error.strerror}") from error
-    except (ValueError, OverflowError, ModelError) as error:
+    except ArithmeticError as error:
+        raise _FileError(f"cannot use {path}: it holds a number that is out of range ({error})") from error
+    except (ValueError, ModelError) as error:
         raise _FileError(f"cannot use {path}: {error}") from error
 
 

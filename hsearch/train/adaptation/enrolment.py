@@ -10,6 +10,7 @@ from hsearch.decoder import Decoder
 from hsearch.errors import HsearchError, HsearchWarning, InputError, ModelError
 from hsearch.frontend.audio import load_audio
 from hsearch.models import folder
+from hsearch.models.archives import archive
 from hsearch.models.loading import GrammarSource, load_model
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import read_mixtures
@@ -127,7 +128,7 @@ def _trained(model: folder.TrainedModel) -> tuple[Acoustics, _Saver]:
             for name in folder.TEXTS
             if (model.folder / name).exists()
         }
-        files[folder.MIXTURES] = folder.archive(acoustics.streams[0].arrays())
+        files[folder.MIXTURES] = archive(acoustics.streams[0].arrays())
         folder.write_folder(output, settings, acoustics.front_end, files)
 
     assert model.front_end
@@ -152,7 +153,7 @@ def _sphinx(model: Model, source: File) -> tuple[Acoustics, _Saver]:
         weights = [own.weights.reshape(-1, density_count) for own in acoustics.streams]
         arrays["weights"] = np.stack(weights, axis=1).astype(np.float32)
         folder.write_folder(
-            output, {"base": base}, acoustics.front_end, {folder.ADAPTED_MIXTURES: folder.archive(arrays)}
+            output, {"base": base}, acoustics.front_end, {folder.ADAPTED_MIXTURES: archive(arrays)}
         )
 
     assert model.front_end
