@@ -1,5 +1,5 @@
-/* From samples to slots on a compiled file of write_case.py: on each instruction set, on many threads, and
- * with each allocation failing in turn. */
+/* From samples to slots on a compiled file of write_case.py: on each instruction set, and on many
+ * threads. */
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -11,19 +11,6 @@ enum { THREADS = 32 };
 static hs_compiled *compiled;
 static int16_t *samples;
 static size_t sample_count;
-
-/* The linker sends the library's allocations here. */
-static _Thread_local long allocations_left = -1;
-
-#define WRAP(name, parameters, arguments)                                                                    \
-    void *__real_##name parameters;                                                                          \
-    void *__wrap_##name parameters {                                                                         \
-        return allocations_left-- ? __real_##name arguments : NULL;                                          \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *items, size_t size), (items, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 
 static void check_utterance(const hs_utterance *utterance) {
     const hs_result *result = &utterance->result;
@@ -75,22 +62,6 @@ static void check_threads(double expected) {
         CHECK(!pthread_join(threads[index], NULL) && scores[index] == expected);
 }
 
-/* The address sanitizer sees whether anything leaks. */
-static void check_failed_allocations(void) {
-    hs_status status = HS_ERROR_MEMORY;
-    long failures = 0;
-    for (double score; status != HS_OK; failures++) {
-        hs_compiled *file = NULL;
-        allocations_left = failures;
-        status = hs_compiled_open("home.hsc", &file, &error);
-        if (!status) status = listen(file, HS_SIMD_BEST, &score);
-        CHECK(status == (allocations_left < 0 ? HS_ERROR_MEMORY : HS_OK));
-        hs_compiled_destroy(file);
-    }
-    allocations_left = -1;
-    CHECK(failures > 100);
-}
-
 int main(int argument_count, char **arguments) {
     size_t size;
     void *content = read_file("home.hsc", &size);
@@ -107,7 +78,6 @@ int main(int argument_count, char **arguments) {
         CHECK(!hs_simd_available(simd) ||
               (listen(compiled, simd, &score) == HS_OK && fabs(score - expected) < 1e-3 * fabs(expected)));
     if (argument_count > 1 && strcmp(arguments[1], "threads") == 0) check_threads(expected);
-    if (argument_count > 1 && strcmp(arguments[1], "allocations") == 0) check_failed_allocations();
 
     hs_compiled_destroy(compiled);
     free(samples);

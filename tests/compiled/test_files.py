@@ -6,16 +6,9 @@ import numpy as np
 import pytest
 
 import hsearch
-from hsearch.blob import pack, unpack
 from hsearch.cli.main import main
-from hsearch.compiled.layout import HEADER
-from hsearch.compiled.writing import sealed
-from tests.ctc.synthetic import LETTERS, peaky, spoken
+from tests.fuzz.small_files import write_compiled
 from tests.reference.generator import random_case
-
-PIECES = ["<pad>", "▁the", "▁c", "at", *"▁thecazb"]
-ARPA = "\\data\\\nngram 1=4\nngram 2=1\n"
-ARPA += "\\1-grams:\n-1 <s> -1\n-1 </s>\n-1 the -1\n-1 cat\n\\2-grams:\n-1 the cat\n\\end\\\n"
 
 
 @pytest.fixture(scope="module")
@@ -69,31 +62,12 @@ def test_random_grammars_pass_the_checks_and_keep_their_results(first_seed, tmp_
         assert compiled == plain, case.describe()
 
 
-def small_files(folder):
-    """Between them they have every kind of table. Each comes with frames to decode."""
-    (folder / "own.arpa").write_text(ARPA)
-    text = (
-        'start = say; level phrase { say = [<garbage>] a:(the -> 1 | $pets) b:ngram("own.arpa"); } list pets;'
-    )
-    grammar = hsearch.Grammar.parse(text, folder)
-    for name, tokens, frames in (
-        ("letters", LETTERS, spoken("cat the zab")),
-        ("pieces", PIECES, "▁c at ▁the ▁ z a b"),
-    ):
-        hsearch.compile_grammar(grammar, folder / name, hsearch.CtcModel(tokens), lists={"pets": {"cat": 2}})
-        yield folder / name, peaky(frames, tokens)
-    for case in map(random_case, (1, 2, 3)):
-        hsearch.compile_grammar(
-            hsearch.Grammar.parse(case.text), folder / str(case.seed), hsearch.Model(labels=case.labels)
-        )
-        yield folder / str(case.seed), case.matrix
-
-
-def test_ctc_with_an_open_vocabulary_and_hotwords(tmp_path):
-    for path, logits in list(small_files(tmp_path))[:2]:
-        decoder = hsearch.Decoder(path, reject=0)
-        assert decoder.decode_scores(logits).slots == {"a": 2, "b": "the zab"}
-        assert decoder.decode_scores(logits, hotwords={"ZAB": 20}).text == "cat the ZAB"
+@pytest.mark.parametrize("kind", ["letters", "pieces"])
+def test_ctc_with_an_open_vocabulary_and_hotwords(kind, tmp_path):
+    path, logits = write_compiled(kind, tmp_path)
+    decoder = hsearch.Decoder(path, reject=0)
+    assert decoder.decode_scores(logits).slots == {"a": 2, "b": "the zab"}
+    assert decoder.decode_scores(logits, hotwords={"ZAB": 20}).text == "cat the ZAB"
 
 
 def test_a_kernel_machine_is_stored_and_a_python_scorer_is_named_again(tmp_path):
@@ -136,44 +110,6 @@ def test_a_cut_corrupt_or_newer_file(home, damage, message, tmp_path):
     (tmp_path / "bad.hsc").write_bytes(damage(home.read_bytes()))
     with pytest.raises(hsearch.GrammarError, match=message):
         hsearch.Decoder(tmp_path / "bad.hsc")
-
-
-def mutated(blob, random):
-    """One number changed in one table, however deeply that is packed."""
-    arrays = {name: array.copy() for name, array in unpack(blob).items()}
-    inner = [name for name, array in arrays.items() if array.tobytes().startswith(b"hsearch\0")]
-    if inner:
-        name = "network" if random.random() < 0.7 else random.choice(inner)
-        arrays[name] = mutated(pack(unpack(arrays[name])), random)
-        return pack(arrays)
-    numbers = (
-        arrays[random.choice([name for name, array in arrays.items() if array.nbytes >= 4])]
-        .reshape(-1)
-        .view(np.uint8)
-    )
-    numbers = numbers[: len(numbers) // 4 * 4].view(np.int32)
-    place = random.integers(len(numbers))
-    numbers[place] = random.choice(
-        [numbers[place] ^ 1, random.integers(-5, 40), random.integers(-(2**31), 2**31), 2**31 - 1]
-    )
-    return pack(arrays)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.slow)])
-def test_tables_that_are_wrong_under_a_right_checksum_never_crash(count, tmp_path):
-    random, outcomes = np.random.default_rng(count), []
-    for path, frames in small_files(tmp_path):
-        contents = np.frombuffer(path.read_bytes()[HEADER.itemsize :], np.uint8)
-        for _ in range(count):
-            (tmp_path / "bad.hsc").unlink(missing_ok=True)
-            (tmp_path / "bad.hsc").write_bytes(sealed(mutated(contents, random)))
-            try:
-                decoder = hsearch.Decoder(tmp_path / "bad.hsc", max_depth=4, max_active=200)
-                outcomes.append(decoder.decode_scores(frames, nbest=2, lattice=True).to_dict()["status"])
-            except hsearch.HsearchError as error:
-                outcomes.append("damaged" if "damaged" in str(error) else "other")
-    assert min(outcomes.count("damaged"), outcomes.count("match")) > count / 2
 
 
 def test_a_file_of_format_1_goes_on_loading():
