@@ -1,19 +1,20 @@
 """Adapt a model to a speaker's recordings."""
 
 import argparse
-from pathlib import Path
 
-from hsearch.cli import console
+from hsearch.cli import console, options
 from hsearch.cli.console import Exit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "data", metavar="DATA", type=Path, help="a folder with wav.scp, and text if it is known"
+        "data", metavar="DATA", type=options.path, help="a folder with wav.scp, and text if it is known"
     )
-    parser.add_argument("--model", default="en-us", help="en-us (the default), or a model folder")
     parser.add_argument(
-        "-o", "--output", metavar="FOLDER", type=Path, required=True, help="for the new model"
+        "--model", type=options.filled, default="en-us", help="en-us (the default), or a model folder"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FOLDER", type=options.path, required=True, help="for the new model"
     )
     parser.add_argument(
         "--method",

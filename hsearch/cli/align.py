@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from hsearch.inputs import Inputs
 
 _LIKE_A_PATH = re.compile(
-    r"(\.{0,2}/|~/)\S*|\S*/text|\S*/\S*\.[a-z]+|.*\S\.(?i:txt|lab|text|trn|md|docx?|srt)"
+    r"(\.{0,2}/|~/)\S*|\S*/text|\S*/\S*\.[a-z]+|[\w-]+\.[a-z]{3,}|.*\S\.(?i:txt|lab|text|trn|md|docx?|srt)"
 )
 _FLAG_COUNTS = {
     "missing": "words not heard",

@@ -29,7 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", metavar="S", type=int, default=0, help="of the samples and the estimates")
     parser.add_argument(
-        "--perplexity", metavar="TEXTFILE", type=Path, help="measure the n-gram on a text, a sentence a line"
+        "--perplexity",
+        metavar="TEXTFILE",
+        type=options.path,
+        help="measure the n-gram on a text, a sentence a line",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 

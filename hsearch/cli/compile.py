@@ -1,7 +1,6 @@
 """Put a grammar and its model in one file, which loads at once and which C programs can use."""
 
 import argparse
-from pathlib import Path
 
 from hsearch.cli import options
 from hsearch.cli.console import Exit
@@ -10,7 +9,9 @@ from hsearch.cli.sources import Sources
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_grammar_arguments(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True, help="such as home.hsc")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", type=options.path, required=True, help="such as home.hsc"
+    )
     options.add_weight_arguments(parser.add_argument_group("words"))
     parser.add_argument("--search", choices=options.SEARCHES, help="compile for this search too")
 

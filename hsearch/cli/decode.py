@@ -34,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_stream_arguments(parser.add_argument_group("utterances, with --split or live audio"))
     words = parser.add_argument_group("words")
     words.add_argument(
-        "--hotwords", metavar="FILE", type=Path, help="favour these: one a line, and after a tab its weight"
+        "--hotwords",
+        metavar="FILE",
+        type=options.path,
+        help="favour these: one a line, and after a tab its weight",
     )
     options.add_weight_arguments(words)
     search = parser.add_argument_group("search")
@@ -67,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     search.add_argument(
         "--reject",
         metavar="THRESHOLD",
-        type=float,
+        type=options.finite_number,
         help="give no_match below this confidence, from 0 (never) to 1; by default the model's",
     )
     rivals = parser.add_argument_group("N-best lists and lattices")

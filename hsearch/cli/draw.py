@@ -1,7 +1,6 @@
 """Draw the rules of one level of a grammar."""
 
 import argparse
-from pathlib import Path
 
 from hsearch.cli import options
 from hsearch.cli.console import Exit
@@ -14,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        type=Path,
+        type=options.path,
         required=True,
         help="a .dot file; or .svg, .png or .pdf, which need Graphviz",
     )

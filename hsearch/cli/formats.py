@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="PATH",
-        type=Path,
+        type=options.path,
         help="a file, if it has a format's suffix; or else a folder, which gets a file for each input",
     )
     group.add_argument("--ctm-level", metavar="NAME", help="the level that CTM lists; by default the text's")
@@ -33,13 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--line-length", metavar="N", type=options.positive_integer, help="of subtitles (default: 42)"
     )
     group.add_argument(
-        "--picture", metavar="FILE", type=Path, help="draw the tiers over the spectrogram: .png, .svg or .pdf"
+        "--picture",
+        metavar="FILE",
+        type=options.path,
+        help="draw the tiers over the spectrogram: .png, .svg or .pdf",
     )
     group.add_argument(
         "--span",
         metavar=("START", "END"),
         nargs=2,
-        type=float,
+        type=options.finite_number,
         help="the seconds to draw, at most 30; by default the first",
     )
 
@@ -84,6 +87,8 @@ def check(arguments: argparse.Namespace, sources: Sources, input_count: int = 1)
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise HsearchError(f"cannot make the folder {path}: a file has that name") from None
     except OSError as error:
         raise HsearchError(f"cannot make the folder {path}: {error.strerror}") from None
 
@@ -104,4 +109,5 @@ def _format_of_file(output: Path | None) -> str | None:
 
 
 def has_folder(arguments: argparse.Namespace) -> bool:
-    return bool(arguments.output) and not _format_of_file(arguments.output)
+    output = arguments.output
+    return bool(output) and not (_format_of_file(output) or output.is_fifo() or output.is_char_device())

@@ -11,7 +11,12 @@ OPTIONS = "nbest", "segmentation", "oracle", "list", "jobs"
 
 
 def add_arguments(group: argparse._ArgumentGroup) -> None:
-    group.add_argument("--model", metavar="HYBRID", help="a folder from the recipe svm-hybrid or rvm-hybrid")
+    group.add_argument(
+        "--model",
+        metavar="HYBRID",
+        type=options.filled,
+        help="a folder from the recipe svm-hybrid or rvm-hybrid",
+    )
     group.add_argument(
         "--nbest", metavar="N", type=options.positive_integer, help="rank N hypotheses; more are slower"
     )

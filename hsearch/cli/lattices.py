@@ -2,9 +2,9 @@
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hsearch.cli import options
 from hsearch.cli.formats import make_folder
 from hsearch.cli.ids import file_stem
 from hsearch.cli.sources import Sources
@@ -17,7 +17,7 @@ _SUFFIXES = {"slf": ".slf", "openfst": ".fst.txt", "dot": ".dot", "svg": ".svg",
 
 def add_arguments(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
-        "--lattice", metavar="FOLDER", type=Path, help="write each lattice there, under its id"
+        "--lattice", metavar="FOLDER", type=options.path, help="write each lattice there, under its id"
     )
     group.add_argument(
         "--lattice-format",

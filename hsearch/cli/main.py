@@ -64,6 +64,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.BAD_SETUP
 
 
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        """Its base says nothing of a failed write."""
+        console.emit(self.format_help(), end="")
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
@@ -73,7 +79,7 @@ class _Version(argparse.Action):
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="hsearch", description="A generalized hierarchical search decoder.")
+    parser = _Parser(prog="hsearch", description="A generalized hierarchical search decoder.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, command in COMMANDS.items():

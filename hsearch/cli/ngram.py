@@ -1,18 +1,26 @@
 """Convert an n-gram to ARPA, or estimate one from sentences."""
 
 import argparse
-from pathlib import Path
 
+from hsearch.cli import options
 from hsearch.cli.console import Exit
 from hsearch.cli.sources import Sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="SOURCE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
+        "source",
+        metavar="SOURCE",
+        type=options.path,
+        help="an ARPA or Sphinx .lm.bin file, or a sentence a line",
     )
     parser.add_argument(
-        "-o", "--output", metavar="FILE", type=Path, required=True, help="the ARPA file; .gz compresses it"
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=options.path,
+        required=True,
+        help="the ARPA file; .gz compresses it",
     )
     parser.add_argument(
         "--order", metavar="N", type=int, help="the longest n-grams (default: 3, or all that a model has)"

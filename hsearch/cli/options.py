@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from hsearch import Model
 
 SEARCHES = ["viterbi", "segmental", "stack"]
+_LARGEST = 10**9  # sums of such weights still fit a float
 
 
 def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "grammar",
         metavar="GRAMMAR",
+        type=filled,
         help="a .hsg, JSGF, SRGS, FSG, n-gram or compiled file; dictation; or en-us, the English trigram",
     )
     add_model_arguments(parser)
@@ -33,6 +35,7 @@ def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
+        type=filled,
         help="en-us (the default), a model folder, hf:NAME, or for matrices ctc:TOKENS or scores:LABELS",
     )
     neural = parser.add_argument_group("neural models")
@@ -46,19 +49,19 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         "--frame-rate", metavar="R", type=positive_number, help="of CTC matrices (default: 50 a second)"
     )
     neural.add_argument(
-        "--unlisted-penalty", metavar="P", type=float, help="added to each word that is spelled out"
+        "--unlisted-penalty", metavar="P", type=finite_number, help="added to each word that is spelled out"
     )
     neural.add_argument(
         "--priors",
         metavar="FILE",
-        type=Path,
+        type=path,
         help="the matrices are a hybrid network's; divide them by these counts",
     )
 
 
 def add_weight_arguments(words: argparse._ActionsContainer) -> None:
-    words.add_argument("--scale", metavar="S", type=float, help="the language weight")
-    words.add_argument("--penalty", metavar="P", type=float, help="added to the score for each word")
+    words.add_argument("--scale", metavar="S", type=finite_number, help="the language weight")
+    words.add_argument("--penalty", metavar="P", type=finite_number, help="added to the score for each word")
     words.add_argument(
         "--closed-vocabulary",
         dest="open_vocabulary",
@@ -79,6 +82,17 @@ def chosen_model(arguments: argparse.Namespace) -> "Model | None":
     return hsearch.with_priors(model, arguments.priors) if arguments.priors else model
 
 
+def filled(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("it is empty; is a variable of the shell unset?")
+    return text
+
+
+def path(text: str) -> Path:
+    """`Path` alone would take an empty name for the working directory."""
+    return Path(filled(text))
+
+
 def named_file(text: str) -> tuple[str, Path]:
     name, _, file = text.partition("=")
     if not name or not file:
@@ -92,16 +106,23 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number, not '{text}'") from None
+
+
 def positive_number(text: str) -> float:
-    value = float(text)
+    value = _number(text)
     if math.isnan(value) or value <= 0:
         raise argparse.ArgumentTypeError(f"expected a number above 0, not '{text}'")
     return value
 
 
 def finite_number(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise argparse.ArgumentTypeError(f"expected a finite number, not '{text}'")
+    if not abs(value := _number(text)) <= _LARGEST:
+        raise argparse.ArgumentTypeError(f"expected a finite number, within {_LARGEST:,} of 0, not '{text}'")
     return value
 
 
@@ -110,4 +131,4 @@ def whole_number(text: str) -> int:
 
 
 def number_from_zero(text: str) -> float:
-    return 0.0 if float(text) == 0 else positive_number(text)
+    return 0.0 if _number(text) == 0 else positive_number(text)

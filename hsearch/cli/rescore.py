@@ -34,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines, with scores and timed words")
     group = parser.add_argument_group("lattices")
     group.add_argument(
-        "--ngram", metavar="FILE", type=Path, help="an ARPA or Sphinx .lm.bin file, or a sentence a line"
+        "--ngram",
+        metavar="FILE",
+        type=options.path,
+        help="an ARPA or Sphinx .lm.bin file, or a sentence a line",
     )
     group.add_argument(
         "--scale", metavar="S", type=options.finite_number, help="the language weight, in place of lmscale"

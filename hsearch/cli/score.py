@@ -2,18 +2,17 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 
-from hsearch.cli import console
+from hsearch.cli import console, options
 from hsearch.cli.console import Exit
 from hsearch.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     forms = "lines of `ID words`, the JSON Lines of decode, or a data folder with a `text` file"
-    parser.add_argument("reference", metavar="REFERENCE", type=Path, help=f"what was said: {forms}")
+    parser.add_argument("reference", metavar="REFERENCE", type=options.path, help=f"what was said: {forms}")
     parser.add_argument(
-        "hypotheses", metavar="HYPOTHESES", type=Path, help="what was decoded, in any of those"
+        "hypotheses", metavar="HYPOTHESES", type=options.path, help="what was decoded, in any of those"
     )
     parser.add_argument("--json", action="store_true", help="print the counts as one JSON object")
 

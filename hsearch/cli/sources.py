@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,4 +35,4 @@ def _identity(path: str | Path) -> tuple[int, int] | None:
         status = os.stat(path)  # noqa: PTH116 (Path takes "" for the working directory)
     except (OSError, ValueError):
         return None
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from hsearch.cli import console, live
+from hsearch.cli import console, live, options
 from hsearch.cli.console import Exit
 from hsearch.errors import InputError
 
@@ -16,9 +16,14 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("keywords", metavar="KEYWORDS", help="words or phrases, with commas between them")
     live.add_arguments(parser, "an audio file, a folder with a wav.scp, or - for standard input")
-    parser.add_argument("--model", default="en-us", help="en-us (the default), a model folder or hf:NAME")
     parser.add_argument(
-        "--threshold", metavar="T", type=float, help="the least confidence, from 0 to 1; higher finds fewer"
+        "--model", type=options.filled, default="en-us", help="en-us (the default), a model folder or hf:NAME"
+    )
+    parser.add_argument(
+        "--threshold",
+        metavar="T",
+        type=options.finite_number,
+        help="the least confidence, from 0 to 1; higher finds fewer",
     )
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
 

@@ -3,11 +3,11 @@
 import argparse
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hsearch.cli import console, options, workers
 from hsearch.cli.console import Exit
+from hsearch.cli.formats import make_folder
 from hsearch.cli.sources import Sources
 
 if TYPE_CHECKING:
@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     def add_file(group: "argparse._ActionsContainer", name: str, help: str) -> None:
-        group.add_argument(name, metavar="FILE", type=Path, help=help)
+        group.add_argument(name, metavar="FILE", type=options.path, help=help)
 
     def add_count(group: "argparse._ActionsContainer", name: str, help: str) -> None:
         group.add_argument(name, metavar="N", type=options.positive_integer, help=help)
 
-    parser.add_argument("data", metavar="DATA", type=Path, help="a folder with wav.scp, text and utt2spk")
-    parser.add_argument("-o", "--output", metavar="FOLDER", type=Path, required=True, help="for the model")
+    parser.add_argument(
+        "data", metavar="DATA", type=options.path, help="a folder with wav.scp, text and utt2spk"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FOLDER", type=options.path, required=True, help="for the model"
+    )
     add_file(parser, "--lexicon", "a word and its phones on each line; without it, letters serve as phones")
     parser.add_argument(
         "--recipe",
@@ -129,6 +133,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.plot:
         plot_format(arguments.plot)
         Sources(arguments).protect_from(arguments.plot)
+        if not arguments.plot.resolve().is_relative_to(arguments.output.resolve()):
+            make_folder(arguments.plot.parent)
     with workers.chosen(arguments) as executor, tqdm(unit="iteration", leave=False, disable=None) as bar:
         trainer = train(
             arguments.data,

@@ -34,7 +34,7 @@ def unpadded(batch: ArrayLike, lengths: ArrayLike | None) -> list[Array]:
         raise InputError(f"a batch must be utterances × frames × outputs, not of shape {matrices.shape}")
     count, most, _ = matrices.shape
     ends = np.full(count, most) if lengths is None else _as_array(lengths, "lengths")
-    if ends.shape != (count,) or not ((ends >= 0) & (ends <= most) & (ends == ends.astype(int))).all():
+    if ends.shape != (count,) or not ((ends >= 0) & (ends <= most) & (ends == np.floor(ends))).all():
         hint = "; are frames its first axis?" if ends.shape == (most,) != (count,) else ""
         raise InputError(f"the lengths must be {count} whole numbers of frames, from 0 to {most}{hint}")
     return [matrix[: int(end)] for matrix, end in zip(matrices, ends, strict=True)]

@@ -1,5 +1,6 @@
 """Every command that writes, on a full disk and aimed at its own inputs."""
 
+import os
 import resource
 from contextlib import contextmanager
 from pathlib import Path
@@ -94,3 +95,26 @@ def test_no_output_replaces_an_input(hsearch, command):
 def test_a_line_break_in_a_name_starts_no_line(hsearch, yes_no):
     Path("a.npy").rename("a\nb.npy")
     assert hsearch(*yes_no, "a\nb.npy").out == "a b yes no\n"
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("-o", "", "is empty"),
+        ("--model", "", "is empty"),
+        ("--beam", "wide", "expected a number, not 'wide'"),
+        ("--penalty", "1e300", "finite"),
+        ("-o", "a.npy", "a file has that name"),
+    ],
+)
+def test_a_bad_value_is_refused_before_anything_is_written(hsearch, option, value, message):
+    before, outcome = everything(), hsearch(*DECODE.split(), option, value)
+    assert (outcome.status, everything()) == (2, before)
+    assert message in outcome.err
+
+
+def test_results_go_into_a_named_pipe(hsearch):
+    os.mkfifo("pipe")
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert hsearch(*DECODE.split(), "-o", "pipe").status == 0
+        assert reader.read() == "a yes no\n"
