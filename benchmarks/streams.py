@@ -1,8 +1,9 @@
 """Audio in chunks of 20 ms, through Python, with the en-us model. Each coffee order is a new stream."""
 
+import math
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -106,7 +107,7 @@ def _endurance(decoder: hsearch.Decoder, clips: Mapping[str, Samples], options: 
     hours = HOURS / options.every
     rows = [
         ["Orders, pauses and silence", *endure(decoder, [*clips.values(), LONG_SILENCE], hours)],
-        ["Orders with no pause", *endure(decoder, unbroken, hours)],
+        ["Orders with no pause", *endure(decoder, unbroken, hours)[:-1], ""],  # each round is cut anew
         ["Dictation", *endure(hsearch.Decoder("dictation"), read, hours / 10)],
     ]
     heads = ["Hours", "Peak memory, first tenth", "First half", "All", "Clock's error", "Words' drift"]
@@ -118,24 +119,32 @@ def endure(decoder: hsearch.Decoder, clips: list[Samples], hours: float) -> list
     samples = np.concatenate(clips)
     period, seconds, sizes = len(samples) // RATE, round(3600 * hours), []
     last_round = max(seconds // period - 1, 0)
-    first_words, last_words = [], []
+    first_words, last_words = defaultdict(list), []
     with decoder.stream(RATE) as stream:
         for second in range(seconds):
             first = second % period * RATE
             for result in stream.feed(samples[first : first + RATE]):
                 for word in result.segments("word", fillers=False):
                     if word.start < period:
-                        first_words.append(word.start)
+                        first_words[word.symbol].append(word.start)
                     if word.start // period == last_round:
-                        last_words.append(word.start % period)
+                        last_words.append((word.symbol, word.start % period))
             if second % 10 == 0:
                 sizes.append(_resident_megabytes())
         stream.finish()
         clock_error = stream.partial().end - seconds
-    shifts = np.subtract.outer(last_words, first_words)
-    drift = np.median(shifts[np.arange(len(shifts)), np.abs(shifts).argmin(axis=1)])
+    shifts = [
+        min((start - own for own in first_words[word]), key=abs, default=math.inf)
+        for word, start in last_words
+    ]
+    near = [shift for shift in shifts if abs(shift) < 1]  # the others were not recognized both times
     peaks = (f"{max(sizes[: len(sizes) // share + 1]):.1f} MB" for share in (10, 2, 1))
-    return [f"{hours:g}", *peaks, f"{clock_error:.3f} s", f"{drift:.3f} s"]
+    return [
+        f"{hours:g}",
+        *peaks,
+        f"{clock_error:.3f} s",
+        f"{np.median(near):.3f} s" if near else "no word found again",
+    ]
 
 
 def _spotting(options: Options) -> str:

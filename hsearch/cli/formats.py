@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--span",
         metavar=("START", "END"),
         nargs=2,
-        type=options.finite_number,
+        type=float,
         help="the seconds to draw, at most 30; by default the first",
     )
 

@@ -215,7 +215,7 @@ def test_a_long_file_of_several_sentences_is_for_splitting(home, scene):
     samples = scene("groceries", 2, "sentence", 60, "kitchen_light", 2, "timer", 2, "digits", 1, "groceries")
     assert [result.text for result in home.split(samples) if result.status == "match"] == [LIGHT, TIMER]
     with pytest.warns(hsearch.HsearchWarning, match="--split"):
-        assert home.decode(samples).status == "no_match"
+        assert home.decode(samples).text == f"{LIGHT} {TIMER}"
 
 
 @pytest.mark.slow

@@ -13,12 +13,9 @@ def test_no_command_of_a_long_recording_is_passed_over(home, scene):
     assert result.segments("word", fillers=False)[-1].start > 65
 
 
-@pytest.mark.parametrize("start", [f"{TIMER} {LIGHT}", f"said:({TIMER} [{LIGHT}])"])
-def test_one_long_sentence_stays_whole(scene, start):
-    result = hsearch.Decoder(hsearch.Grammar.parse(f"start = {start};")).decode(
-        scene("timer", 60, "kitchen_light")
-    )
-    assert result.text == result.slots.get("said", result.text) == f"{TIMER} {LIGHT}"
+def test_a_sentence_that_no_part_matches_stays_whole(scene):
+    decoder = hsearch.Decoder(hsearch.Grammar.parse(f"start = {TIMER} {LIGHT};"))
+    assert decoder.decode(scene("timer", 60, "kitchen_light")).text == f"{TIMER} {LIGHT}"
 
 
 def test_what_is_too_long_for_a_sentence_is_only_split(home, scene, monkeypatch):

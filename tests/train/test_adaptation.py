@@ -45,7 +45,7 @@ def test_a_first_pass_stands_in_for_transcripts(language, triphones, tmp_path):
 def test_a_speaker_adaptive_model_decodes_in_two_passes(language, tmp_path, capsys, vtln):
     model = tmp_path / "sat"
     trainer = train(language.training, model, "sat", replace(language.options, vtln=vtln))
-    assert len(trainer.parameters.transforms) == 4
+    assert len(trainer.parameters.speakers) == 4
     assert not vtln or trainer.parameters.warps["s0"] < trainer.parameters.warps["s3"]
     folders = [language.test, language.stranger_test]
     for data in folders:
