@@ -5,7 +5,9 @@ from hsearch.train.adaptation.two_pass import decode_by_speaker
 from hsearch.train.estimation.inner_loops import Search
 from hsearch.train.options import TRANSFORMS, Options, Regions, Tying
 from hsearch.train.parameters import Iteration
+from hsearch.train.projection_steps import estimate_hlda, estimate_lda, estimate_mllt, project
 from hsearch.train.recipes import train
+from hsearch.train.speaker_steps import estimate_speakers, estimate_warps
 from hsearch.train.trainer import Trainer
 
 __all__ = [
@@ -18,5 +20,11 @@ __all__ = [
     "Tying",
     "adapt",
     "decode_by_speaker",
+    "estimate_hlda",
+    "estimate_lda",
+    "estimate_mllt",
+    "estimate_speakers",
+    "estimate_warps",
+    "project",
     "train",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.lattice.lattice import ARC, Lattice
 from hsearch.native import call, ffi, lib
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, StateGraph
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, StateGraph, Trellis
 
 _STRICTNESS = 2.0  # what each wrong phone takes from a path's exponent in the numerator of MMI
 _FRAMES_FOR_A_PHONE, _PLAUSIBLE_SHARE = 8, 1e-3
@@ -109,7 +109,7 @@ def signed_occupancies(
 
     A share is the derivative of the criterion by that log likelihood, over the acoustic scale.
     """
-    cells, scores = competitors.cells.copy(), Aligner().score(competitors.cells, features, mixtures)
+    cells, scores = competitors.cells.copy(), Trellis().score(competitors.cells, features, mixtures)
     accuracy, posteriors, derivatives = competitors.weigh(scores, criterion)
     if criterion.name == "mmi":
         # The lattice's right paths stand for the transcript, so that both sides are scaled and pruned alike.

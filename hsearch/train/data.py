@@ -90,9 +90,13 @@ class Data:
         return [utterance for utterance in self.utterances if utterance.name in self.graphs]
 
     @property
+    def shards(self) -> list[Shard]:
+        return self.training_shards + self.held_out_shards
+
+    @property
     def frame_count(self) -> int:
         """Without the copies."""
-        spans = (pair for shard in self.training_shards + self.held_out_shards for pair in shard.spans())
+        spans = (pair for shard in self.shards for pair in shard.spans())
         return sum(span.stop - span.start for own, span in spans if own.perturbation == 1)
 
     def summed(

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from hsearch.train.estimation.inner_loops import Search
+from hsearch.train.projection_steps import estimate_hlda, estimate_lda, estimate_mllt
+from hsearch.train.speaker_steps import estimate_speakers, estimate_warps
 from hsearch.train.trainer import Trainer
 
 Stage = Callable[[Trainer], None]
@@ -41,12 +43,12 @@ def tied(trainer: Trainer) -> None:
 
 def lda_mllt(trainer: Trainer) -> None:
     alignment = trainer.align(trainer.options.context)
-    trainer.estimate_lda(alignment)
+    estimate_lda(trainer, alignment)
     trainer.tie(alignment)
     if trainer.options.hlda:
-        trainer.estimate_hlda()
+        estimate_hlda(trainer)
     for _ in range(3):
-        trainer.estimate_mllt()
+        estimate_mllt(trainer)
 
 
 def all_speakers(trainer: Trainer) -> None:
@@ -56,14 +58,14 @@ def all_speakers(trainer: Trainer) -> None:
 
 def adaptive(trainer: Trainer) -> None:
     if trainer.options.vtln:
-        trainer.estimate_warps()
+        estimate_warps(trainer)
         trainer.reestimate()
     fit_speakers(trainer, rounds=3)
 
 
 def fit_speakers(trainer: Trainer, rounds: int) -> None:
     for _ in range(rounds):
-        trainer.estimate_speakers()
+        estimate_speakers(trainer)
         trainer.reestimate()
         trainer.reestimate()
 

@@ -1,34 +1,30 @@
-"""The steps of training. hsearch/train/recipes.py puts them in order."""
+"""The state of a training run, and its basic steps. hsearch/train/recipes.py puts them in order."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 
 from hsearch.blob import Array
 from hsearch.decoder import Decoder
-from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import spliced, statics, with_slopes
-from hsearch.frontend.transform import PROJECTED, Transform
+from hsearch.frontend.projections import statics, with_slopes
+from hsearch.frontend.transform import Transform
 from hsearch.models.folder import TrainedModel
 from hsearch.models.model import Model
 from hsearch.network.trees import leaves
 from hsearch.result.result import Result
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.adaptation.speaker import UTTERANCES_FOR_A_WARP, Heard, best_warp, occupancies_of
 from hsearch.train.calibration import calibrated
 from hsearch.train.corpus import Example, Shard
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
-from hsearch.train.estimation import linear, maximization
-from hsearch.train.estimation.expectation import Expectation, Sums, adapted_features, best_outputs
-from hsearch.train.estimation.frame_classes import Alignment, class_products, sum_by_class
+from hsearch.train.estimation import maximization
+from hsearch.train.estimation.expectation import Expectation, Sums, adapted_features
+from hsearch.train.estimation.frame_classes import StateAlignment, sum_by_class
 from hsearch.train.estimation.inner_loops import Search
 from hsearch.train.estimation.tying import TreeGrower
 from hsearch.train.options import File, Options, Tying, front_end_for
@@ -61,13 +57,13 @@ class Trainer:
         self.data = Data(Path(data), self.work, options, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
         self.design = Design(words, options, self.work)
-        self._cepstra = front_end_for(self.data.utterances, options)
+        self.cepstra = front_end_for(self.data.utterances, options)
 
     def flat_start(self) -> None:
         """Give every state one Gaussian, that of all the frames."""
         self._extract(None)
         states = self.design.states
-        counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, 3 * self._cepstra.cepstrum_count))
+        counts, moments = np.zeros(len(states)), np.zeros((len(states), 2, 3 * self.cepstra.cepstrum_count))
         for features in map(Shard.features, self.data.training_shards):
             counts[0] += len(features)
             moments[0] += [features.sum(axis=0, dtype=float), np.square(features).sum(axis=0, dtype=float)]
@@ -76,10 +72,8 @@ class Trainer:
         self.parameters = Parameters(
             states, maximization.single_gaussians(counts, moments, floor, 0), counts, floor
         )
-        if self.options.grammar:
-            Decoder(
-                self.options.grammar, self.mixture_model()
-            )  # to report its errors now, and not when tuning
+        if self.options.grammar:  # its errors are reported now, and not when tuning
+            Decoder(self.options.grammar, self.mixture_model())
         self.unfold()
 
     def resume(self, parameters: Parameters) -> None:
@@ -100,14 +94,38 @@ class Trainer:
 
         Returns the log likelihood of a frame under the Gaussians that it began with.
         """
-        return self._maximize(self._expect(search, every))
+        return self.maximize(self.expect(search, every))
+
+    def expect(
+        self,
+        search: Search | None = None,
+        every: int = 1,
+        take_speaker: SpeakerTaker | None = None,
+        shards: list[Shard] | None = None,
+    ) -> Sums:
+        """The first half of an iteration. `take_speaker` is given the sums for each speaker's transform."""
+        own, search = self.parameters, search or Search(viterbi=self.options.viterbi)
+        task = Expectation(own.gaussians, own.transform, own.speakers, search, take_speaker is not None)
+        return self.data.summed(task, shards or self.shards(), every, take_speaker)
+
+    def maximize(self, sums: Sums) -> float:
+        """The second half."""
+        own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count
+        own.occupancies = np.add.reduceat(sums.gaussians.counts, old.starts)
+        own.gaussians = maximization.reestimated(
+            old, sums.gaussians, own.variance_floor, self.options.smoothing
+        )
+        own.skipped = self.data.skipped
+        states = list(map(self.state_of().__getitem__, own.labels))
+        own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
+        self.record(len(old.weights), likelihood)
+        return likelihood
 
     def split(self, total: int) -> None:
         """Grow toward `total` Gaussians, by at most doubling them."""
         own = self.parameters
-        done = sum(
-            not iteration.is_discriminative for iteration in own.history
-        )  # a rehearsal changes nothing
+        # Discriminative iterations do not count, so that a rehearsal changes nothing.
+        done = sum(not iteration.is_discriminative for iteration in own.history)
         random = np.random.default_rng([self.options.seed, done])
         own.gaussians = maximization.split(own.gaussians, own.occupancies, total, random)
 
@@ -116,13 +134,10 @@ class Trainer:
         self.parameters.perturbations = warps
         self._extract(self.parameters)
 
-    def align(self, context: int = 1) -> Alignment:
+    def align(self, context: int = 1) -> StateAlignment:
         """The state of each frame, with `context` neighbours on each side."""
-        transcripts, alignment, state_of = (
-            Transcripts(self.mixture_model()),
-            Alignment(context),
-            self.state_of(),
-        )
+        transcripts, state_of = Transcripts(self.mixture_model()), self.state_of()
+        alignment = StateAlignment(context)
         for shard, features in self.features():
             rows = np.full(len(features), -1, np.int32)
             for utterance, span in shard.spans():
@@ -132,93 +147,34 @@ class Trainer:
             alignment.rows.append(rows)
         return alignment
 
-    def tie(self, alignment: Alignment, tying: Tying | None = None) -> None:
+    def tie(self, alignment: StateAlignment, tying: Tying | None = None) -> None:
         """Grow decision trees, and start again from one Gaussian for each tied state."""
         own = self.parameters
-        counts, moments = self._class_sums(alignment.rows, len(alignment.contexts))
-        floor = own.variance_floor = maximization.variance_floor(counts, moments)
+        counts, moments = self.class_sums(alignment.rows, len(alignment.contexts))
+        floor = maximization.variance_floor(counts, moments)
         sums = np.column_stack([counts, moments.reshape(len(counts), -1)])
         sums /= 1 + len(own.perturbations)  # copies are no new evidence for a split
         own.trees, tied = TreeGrower(self.design, alignment, sums, floor, tying or self.options.tying).grow()
         own.labels = list(tied)
-        own.occupancies = np.array([counts[rows].sum() for rows in tied.values()])
-        moments = np.array([moments[rows].sum(axis=0) for rows in tied.values()])
-        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
+        counts = np.array([counts[rows].sum() for rows in tied.values()])
+        self.restart(counts, np.array([moments[rows].sum(axis=0) for rows in tied.values()]), floor)
         self.unfold()
 
-    def estimate_lda(self, alignment: Alignment, splice: int = 3, width: int = 40) -> None:
-        """Change to spliced frames, projected to tell the alignment's states apart. `tie` must follow."""
-        self._estimate_lda(alignment.rows, len(alignment.contexts), splice, width)
+    def restart(self, counts: Array, moments: Array, floor: Array | None = None) -> None:
+        """From one Gaussian for each tied state, given its sums. By default they set the variance floor."""
+        own, floor = self.parameters, maximization.variance_floor(counts, moments) if floor is None else floor
+        own.occupancies, own.variance_floor = counts, floor
+        own.gaussians = maximization.single_gaussians(counts, moments, floor, self.options.smoothing)
 
-    def project(self, states: Mapping[str, Array], splice: int, width: int) -> None:
-        """The same for each utterance's tied `states`, which stay, and start again from one Gaussian each."""
-        own, classes = self.parameters, []
-        for shard in self.shards():
-            classes.append(np.full(shard.starts[-1], -1))
-            for utterance, span in shard.spans():
-                classes[-1][span] = states.get(utterance.name, -1)
-        self._estimate_lda(classes, len(own.labels), splice, width)
-        self._restart(classes)
-
-    def estimate_hlda(self) -> None:
-        """Refine a linear transform for states whose covariances differ. Then start again, as above."""
-        own, graphs, transform = self.parameters, self.data.graphs, self.front_end().transform
-        states = [best_outputs(shard, features, graphs, own.gaussians) for shard, features in self.features()]
-        start = transform.weights(PROJECTED)
-        self._set_projection(np.eye(start.shape[1]))
-        classes = zip(states, (features for _, features in self.features()), strict=True)
-        products = class_products(classes, len(own.labels), start.shape[1])
-        self._set_projection(linear.hlda(products, start, self.options.smoothing))
-        self._restart(states)
-
-    def estimate_mllt(self) -> None:
-        """An iteration that also turns the features, so that diagonal covariances fit them better."""
-        own = self.parameters
-        so_far: list[linear.TransformSums] = []
-
-        def add(_: str, sums: linear.TransformSums) -> None:
-            so_far[:] = [sum(so_far, sums)]
-
-        sums, variances = self._expect(take_speaker=add), own.gaussians.variances
-        turn = linear.mllt(so_far[0], own.gaussians, sums.gaussians)
-        self._maximize(sums)
-        own.gaussians = replace(own.gaussians, means=own.gaussians.means @ turn.T, variances=variances)
-        self._set_projection(turn @ self.front_end().transform.weights(PROJECTED))
-
-    def estimate_warps(self) -> None:
-        """Find each speaker's warp of the frequencies. Later iterations see that, and no copies."""
-        own, model, front_end = self.parameters, self.mixture_model(), self.front_end()
-        transcripts = Transcripts(model)
-        for speaker, utterances in groupby(self.data.usable(), lambda utterance: utterance.speaker):
-            speech = []
-            for utterance in islice(utterances, UTTERANCES_FOR_A_WARP):
-                samples = load_audio(utterance.audio, None, front_end.rate)
-                result = transcripts.segment(utterance.text, front_end.features(samples))
-                speech.append(Heard(samples, occupancies_of(result, model)))
-            own.warps[speaker] = best_warp(model, speech)
-        own.first_pass = own.first_pass or own.gaussians
-        self.perturb([])
-
-    def estimate_speakers(self) -> None:
-        """Fit a constrained MLLR transform to each speaker. Later iterations see the transformed features."""
-        own, shards = self.parameters, self.data.training_shards + self.data.held_out_shards
-        own.first_pass = own.first_pass or own.gaussians
-        shards_left = Counter(name for shard in shards for name, _ in shard.speaker_spans())
-        so_far: dict[str, linear.TransformSums] = {}
-        fitted = {}
-
-        def add(speaker: str, sums: linear.TransformSums) -> None:
-            so_far[speaker] = so_far[speaker] + sums if speaker in so_far else sums
-            shards_left[speaker] -= 1
-            if not shards_left[speaker]:
-                fitted[speaker] = linear.constrained_mllr(so_far.pop(speaker))
-
-        self._expect(take_speaker=add, shards=shards)
-        own.speakers = fitted
+    def set_transform(self, transform: Transform) -> None:
+        """From the first one on, plain cepstra are stored, without their slopes."""
+        has_cepstra, self.parameters.transform = self.parameters.transform is not None, transform
+        if not has_cepstra:
+            self._extract(self.parameters)
 
     def shards(self) -> list[Shard]:
         """Those that are trained on at present."""
-        return self.data.training_shards + ([] if self.parameters.holding_out else self.data.held_out_shards)
+        return self.data.training_shards if self.parameters.holding_out else self.data.shards
 
     def features(self, shards: list[Shard] | None = None) -> Iterator[tuple[Shard, Array]]:
         """As the Gaussians see them, by default for the shards that are trained on."""
@@ -234,7 +190,7 @@ class Trainer:
     def examples(self) -> Iterator[Example]:
         """Every usable utterance and its copies, with the Gaussians' features; held-out ones come last."""
         data = self.data
-        for shard, features in self.features(data.training_shards + data.held_out_shards):
+        for shard, features in self.features(data.shards):
             for utterance, span in shard.spans():
                 if utterance.name in data.graphs:
                     yield Example(utterance, features[span], shard in data.held_out_shards)
@@ -303,64 +259,17 @@ class Trainer:
         write_model(self.design, self.parameters, self.front_end(), calibration, Path(output))
 
     def front_end(self) -> FrontEnd:
-        return FrontEnd(self._cepstra, self.parameters.transform or with_slopes(self._cepstra.cepstrum_count))
+        return FrontEnd(self.cepstra, self.parameters.transform or with_slopes(self.cepstra.cepstrum_count))
 
-    def _extract(self, own: Parameters | None) -> None:
-        warps, perturbations = (own.warps, own.perturbations) if own else ({}, [])
-        stored = statics if own and own.transform else with_slopes
-        self.data.extract(self._cepstra, stored(self._cepstra.cepstrum_count), warps, perturbations)
-
-    def _set_transform(self, transform: Transform) -> None:
-        has_cepstra, self.parameters.transform = self.parameters.transform is not None, transform
-        if not has_cepstra:
-            self._extract(self.parameters)
-
-    def _set_projection(self, matrix: Array) -> None:
-        self._set_transform(self.front_end().transform.with_weights({PROJECTED: matrix}))
-
-    def _estimate_lda(self, classes: list[Array], class_count: int, splice: int, width: int) -> None:
-        self._set_transform(Transform.of(spliced(self._cepstra.cepstrum_count, splice)))
-        counts, moments = self._class_sums(classes, class_count)
-        scatter = np.zeros((moments.shape[2],) * 2)
-        for (_, features), rows in zip(self.features(), classes, strict=True):
-            aligned = features[rows >= 0].astype(float)
-            scatter += aligned.T @ aligned
-        self._set_projection(linear.lda(counts, moments[:, 0], scatter, width))
-
-    def _restart(self, states: list[Array]) -> None:
-        """From one Gaussian for each tied state, given that of each shard and frame."""
-        own = self.parameters
-        own.occupancies, moments = self._class_sums(states, len(own.labels))
-        floor = own.variance_floor = maximization.variance_floor(own.occupancies, moments)
-        own.gaussians = maximization.single_gaussians(own.occupancies, moments, floor, self.options.smoothing)
-
-    def _class_sums(self, classes: list[Array], class_count: int) -> tuple[Array, Array]:
-        """`classes` has one for each shard and frame."""
+    def class_sums(self, classes: list[Array], class_count: int) -> tuple[Array, Array]:
+        """The counts and the moments of the features. `classes` has one for each shard and frame."""
         counts = moments = np.zeros(())
         for (_, features), rows in zip(self.features(), classes, strict=True):
             more_counts, more_moments = sum_by_class(rows, class_count, features)
             counts, moments = counts + more_counts, moments + more_moments
         return counts, moments
 
-    def _expect(
-        self,
-        search: Search | None = None,
-        every: int = 1,
-        take_speaker: SpeakerTaker | None = None,
-        shards: list[Shard] | None = None,
-    ) -> Sums:
-        own, search = self.parameters, search or Search(viterbi=self.options.viterbi)
-        task = Expectation(own.gaussians, own.transform, own.speakers, search, take_speaker is not None)
-        return self.data.summed(task, shards or self.shards(), every, take_speaker)
-
-    def _maximize(self, sums: Sums) -> float:
-        own, old, likelihood = self.parameters, self.parameters.gaussians, sums.score / sums.frame_count
-        own.occupancies = np.add.reduceat(sums.gaussians.counts, old.starts)
-        own.gaussians = maximization.reestimated(
-            old, sums.gaussians, own.variance_floor, self.options.smoothing
-        )
-        own.skipped = self.data.skipped
-        states = list(map(self.state_of().__getitem__, own.labels))
-        own.stays |= maximization.self_loops(states, sums.stays, own.occupancies)
-        self.record(len(old.weights), likelihood)
-        return likelihood
+    def _extract(self, own: Parameters | None) -> None:
+        warps, perturbations = (own.warps, own.perturbations) if own else ({}, [])
+        stored = statics if own and own.transform else with_slopes
+        self.data.extract(self.cepstra, stored(self.cepstra.cepstrum_count), warps, perturbations)

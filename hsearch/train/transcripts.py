@@ -8,7 +8,7 @@ from hsearch.models.model import Model
 from hsearch.native import create, ffi
 from hsearch.network.lists import split_list
 from hsearch.result.result import Result
-from hsearch.train.estimation.inner_loops import Aligner, StateGraph
+from hsearch.train.estimation.inner_loops import StateGraph, Trellis
 
 # Without a language weight, a path's score is a likelihood.
 _GRAMMAR = "start = $transcript; list transcript; scale 1; penalty 0;"
@@ -20,7 +20,7 @@ class Transcripts:
         self._decoder = Decoder(Grammar.parse(_GRAMMAR), model, beam=_BEAM, lookahead=0, reject=0)
         self.network = self._decoder.network
         self._tables = create("hs_network", ffi.from_buffer(self.network.blob), len(self.network.blob))
-        self._aligner = Aligner()
+        self._trellis = Trellis()
 
     def unknown_words(self, text: str) -> list[str]:
         words = list(dict.fromkeys(text.split()))
@@ -30,7 +30,7 @@ class Transcripts:
     def graph(self, text: str) -> StateGraph:
         """All the ways to say the text: its pronunciations, with fillers, in their contexts."""
         entry = self.network.list_blob(self.network.parts[0], split_list(as_entries([text])))
-        return self._aligner.unfold(self._tables, entry)
+        return self._trellis.unfold(self._tables, entry)
 
     def segment(self, text: str, features: Array) -> Result:
         """The best of those ways, with the symbols of every level."""

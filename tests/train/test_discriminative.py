@@ -15,7 +15,7 @@ from hsearch.train.competitors import Competitors, Criterion, signed_occupancies
 from hsearch.train.discriminative import passes as discriminative
 from hsearch.train.discriminative.lattices import Lattices
 from hsearch.train.discriminative.omission import Omission
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, GaussianSums
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, GaussianSums, Trellis
 from hsearch.train.estimation.maximization import extended_baum_welch
 
 LABELS = {"A_1": 0, "A_2": 1, "B_1": 2, "C_1": 3}
@@ -103,7 +103,7 @@ def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, 
 
     def objective(means):
         mixtures = Accumulator(replace(start, means=means))
-        scores = Aligner().score(competitors.cells, features, mixtures)
+        scores = Trellis().score(competitors.cells, features, mixtures)
         if criterion.name == "mpe":
             return competitors.weigh(scores, criterion)[0] / scale
         return (log_total(scores, -competing._STRICTNESS) - log_total(scores, criterion.boost)) / scale
@@ -126,9 +126,9 @@ def test_scores_are_the_mixtures_likelihoods_and_cells_are_checked():
     cells["frame"], cells["output"] = random.integers(70, size=50), random.integers(2, size=50)
     gaps = features[cells["frame"]] - gaussians.means[cells["output"]]
     expected = -0.5 * (gaps**2 + np.log(2 * np.pi)).sum(axis=1)
-    assert Aligner().score(cells, features, Accumulator(gaussians)) == pytest.approx(expected, abs=1e-3)
+    assert Trellis().score(cells, features, Accumulator(gaussians)) == pytest.approx(expected, abs=1e-3)
     with pytest.raises((HsearchError, ValueError), match="no frame"):
-        Aligner().score(cells, features[:5], Accumulator(gaussians))
+        Trellis().score(cells, features[:5], Accumulator(gaussians))
 
 
 def test_the_update_follows_its_formula_and_keeps_variances_positive():

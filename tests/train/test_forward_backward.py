@@ -7,7 +7,7 @@ import hsearch
 from hsearch.errors import HsearchError, InputError
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm import GmmScorer
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner, Search
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Search, Trellis
 from hsearch.train.estimation.maximization import reestimated, split
 from hsearch.train.transcripts import Transcripts
 
@@ -70,7 +70,7 @@ def test_forward_backward_and_viterbi_match_brute_force(graph, length):
         (False, masses.sum(), shares),
         (True, masses.max(), paths[masses.argmax()][0]),
     ):
-        score, occupancies = Aligner().align(graph, scores, None, Search(viterbi, 600))
+        score, occupancies = Trellis().align(graph, scores, None, Search(viterbi, 600))
         found = np.zeros((length, 3))
         np.add.at(found, (occupancies["frame"], occupancies["output"]), occupancies["share"])
         assert score == pytest.approx(np.log(mass), abs=1e-4)
@@ -79,12 +79,12 @@ def test_forward_backward_and_viterbi_match_brute_force(graph, length):
 
 def test_what_cannot_be_aligned_is_said(graph):
     for frames in np.zeros((0, 3)), np.zeros((1, 3)), np.full((9, 3), -np.inf):
-        score, occupancies = Aligner().align(graph, frames, None, Search())
+        score, occupancies = Trellis().align(graph, frames, None, Search())
         assert (score, len(occupancies)) == (-np.inf, 0)
     with pytest.raises(InputError, match="NaN"):
-        Aligner().align(graph, np.full((9, 3), np.nan), None, Search())
+        Trellis().align(graph, np.full((9, 3), np.nan), None, Search())
     with pytest.raises(HsearchError, match="do not fit"):
-        Aligner().align(graph, np.zeros((9, 2)), None, Search())
+        Trellis().align(graph, np.zeros((9, 2)), None, Search())
 
 
 def random_gaussians(sizes, width, random):
@@ -109,8 +109,8 @@ def test_scores_and_sums_match_numpy(simd, graph, width):
     assert np.array_equal(scorer(features)[5:8], scorer(features[5:8]))
 
     accumulator = Accumulator(gaussians)
-    score, occupancies = Aligner().align(graph, features, accumulator, EVERYTHING)
-    assert score == pytest.approx(Aligner().align(graph, scores, None, EVERYTHING)[0], abs=0.01)
+    score, occupancies = Trellis().align(graph, features, accumulator, EVERYTHING)
+    assert score == pytest.approx(Trellis().align(graph, scores, None, EVERYTHING)[0], abs=0.01)
     shares = np.zeros_like(scores)
     np.add.at(shares, (occupancies["frame"], occupancies["output"]), occupancies["share"])
     shares = shares[:, gaussians.outputs] * np.exp(components - scores[:, gaussians.outputs])
@@ -138,8 +138,8 @@ def test_known_parameters_are_recovered():
     for iteration in range(25):
         if iteration == 5:
             gaussians = split(gaussians, np.array([30, 6000]), 2, random)
-        aligner, accumulator = Aligner(), Accumulator(gaussians)
-        found = [aligner.align(graph, features, accumulator, EVERYTHING)[1] for features in utterances]
+        trellis, accumulator = Trellis(), Accumulator(gaussians)
+        found = [trellis.align(graph, features, accumulator, EVERYTHING)[1] for features in utterances]
         for features, occupancies in zip(utterances, found, strict=True):
             accumulator.add(features, occupancies)
         gaussians = reestimated(gaussians, accumulator.sums, np.zeros(2), 0)

@@ -13,7 +13,8 @@ from hsearch.frontend.parts import Mixing, Posteriors
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train import TRANSFORMS, Regions, Trainer, data, stages, train
 from hsearch.train.discriminative.lattices import Lattices
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Aligner
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Trellis
+from hsearch.train.projection_steps import estimate_lda
 from hsearch.train.rdt import recipe as rdt
 from hsearch.train.rdt.feature_accuracy import FeatureAccuracy, _Passes
 from hsearch.train.rdt.refitting import Refit, feature_slopes, memberships, sums_of
@@ -38,7 +39,7 @@ def test_the_derivative_through_the_refit_matches_finite_differences(smoothing):
         return Refit(start, sums_of(members, rows), np.array([0.01, 0.01, 5]), smoothing)
 
     def objective(rows):
-        return Aligner().score(cells, trials, Accumulator(refit(rows).gaussians)) @ cells["share"].astype(
+        return Trellis().score(cells, trials, Accumulator(refit(rows).gaussians)) @ cells["share"].astype(
             float
         )
 
@@ -61,7 +62,7 @@ def system(language, tmp_path_factory):
         trainer = Trainer(language.noisy, tmp_path_factory.mktemp("work"), options)
         stages.flat(trainer)
         alignment = trainer.align()
-        trainer.estimate_lda(alignment, splice=1, width=4)
+        estimate_lda(trainer, alignment, splice=1, width=4)
         trainer.tie(alignment)
     trainer.split(60)
     trainer.reestimate()

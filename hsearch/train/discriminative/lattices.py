@@ -21,7 +21,7 @@ from hsearch.train.competitors import Competitors
 from hsearch.train.corpus import Shard, Utterance
 from hsearch.train.design import STATE_LEVEL
 from hsearch.train.discriminative.omission import Omission
-from hsearch.train.estimation.inner_loops import Accumulator, Aligner, GaussianSums, Search, StateGraph
+from hsearch.train.estimation.inner_loops import Accumulator, GaussianSums, Search, StateGraph, Trellis
 from hsearch.train.trainer import Trainer
 from hsearch.train.tuning import WORD_LOOP
 
@@ -56,8 +56,7 @@ class Lattices:
             path = self._omissions[shard] = trainer.work / f"omission-{number}.npz"
             with writing(path):
                 np.savez(path, *Omission.of(self._start, total, own))
-        shards = data.training_shards + data.held_out_shards
-        for number, (shard, features) in enumerate(trainer.features(shards)):
+        for number, (shard, features) in enumerate(trainer.features(data.shards)):
             found, path = dict(self._decode(shard, features)), trainer.work / f"lattices-{number}.npy"
             with writing(path), path.open("wb") as file:
                 for array in (array for competitors in found.values() for array in competitors):
@@ -110,9 +109,9 @@ class Lattices:
         results = decoder.decode_many(
             (frames for *_, frames in usable), executor=data.executor, takes="features", lattice=STATE_LEVEL
         )
-        aligner, familiar, mixtures = Aligner(), Accumulator(self._start), Accumulator(strangers)
+        trellis, familiar, mixtures = Trellis(), Accumulator(self._start), Accumulator(strangers)
         for (index, graph, frames), result in zip(usable, results, strict=True):
-            _, said = aligner.align(graph, frames, familiar, Search(viterbi=True))
+            _, said = trellis.align(graph, frames, familiar, Search(viterbi=True))
             if result.lattice is None or not len(said):
                 name = shard.utterances[index].name
                 warnings.warn(f"{name} has no lattice to train on", HsearchWarning, stacklevel=2)
@@ -120,8 +119,8 @@ class Lattices:
             in_order = said["output"][np.argsort(said["frame"])]
             found = Competitors.of(result.lattice, decoder.model.frame_rate, outputs, phones, in_order)
             if self._lenient:
-                found = found.lenient(phones, aligner.align(graph, frames, familiar, _LOOSE_ALIGNMENT)[1])
-            yield index, found.without(aligner.score(found.cells, frames, mixtures))
+                found = found.lenient(phones, trellis.align(graph, frames, familiar, _LOOSE_ALIGNMENT)[1])
+            yield index, found.without(trellis.score(found.cells, frames, mixtures))
 
     def lessons(self, shard: Shard, features: Array) -> list[Lesson]:
         (path, indexes), spans, graphs = self._files[shard], list(shard.spans()), self._trainer.data.graphs
@@ -138,7 +137,7 @@ class Lattices:
 
 
 def _sum_transcripts(gaussians: Gaussians, spoken: list[tuple[int, StateGraph, Array]]) -> GaussianSums:
-    aligner, mixtures = Aligner(), Accumulator(gaussians)
+    trellis, mixtures = Trellis(), Accumulator(gaussians)
     for _, graph, frames in spoken:
-        mixtures.add(frames, aligner.align(graph, frames, mixtures, Search())[1])
+        mixtures.add(frames, trellis.align(graph, frames, mixtures, Search())[1])
     return mixtures.sums

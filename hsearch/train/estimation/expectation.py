@@ -13,10 +13,10 @@ from hsearch.train.corpus import Shard
 from hsearch.train.estimation.inner_loops import (
     OCCUPANCY,
     Accumulator,
-    Aligner,
     GaussianSums,
     Search,
     StateGraph,
+    Trellis,
 )
 from hsearch.train.estimation.linear import TransformSums, apply_affine
 
@@ -53,7 +53,7 @@ class Expectation:
     def __call__(self, shard: Shard, graphs: list[StateGraph | None]) -> Sums:
         plain = shard.transformed(self.transform)
         features = adapted_features(shard, plain, self.speakers)
-        aligner, accumulator = Aligner(), Accumulator(self.gaussians)
+        trellis, accumulator = Trellis(), Accumulator(self.gaussians)
         output_count = len(self.gaussians.sizes)
         sums = Sums(accumulator.sums, np.zeros(output_count))
         volumes = {name: np.linalg.slogdet(own[:, :-1])[1] for name, own in self.speakers.items()}
@@ -61,7 +61,7 @@ class Expectation:
         for (utterance, span), graph in zip(shard.spans(), graphs, strict=True):
             if graph is None:
                 continue
-            score, occupancies = aligner.align(graph, features[span], accumulator, self.search)
+            score, occupancies = trellis.align(graph, features[span], accumulator, self.search)
             if not len(occupancies):
                 sums.unaligned.append(utterance.name)
                 continue
@@ -87,10 +87,10 @@ def best_outputs(
     shard: Shard, features: Array, graphs: Mapping[str, StateGraph], gaussians: Gaussians
 ) -> Array:
     """Each frame's output on the best path through its transcript, or -1 if there is none."""
-    aligner, mixtures, outputs = Aligner(), Accumulator(gaussians), np.full(len(features), -1)
+    trellis, mixtures, outputs = Trellis(), Accumulator(gaussians), np.full(len(features), -1)
     for utterance, span in shard.spans():
         if utterance.name in graphs:
-            _, path = aligner.align(graphs[utterance.name], features[span], mixtures, Search(viterbi=True))
+            _, path = trellis.align(graphs[utterance.name], features[span], mixtures, Search(viterbi=True))
             outputs[span][path["frame"]] = path["output"]
     return outputs
 

@@ -25,7 +25,7 @@ class Context(NamedTuple):
 
 
 @dataclass(eq=False)
-class Alignment:
+class StateAlignment:
     """`rows` has, for each shard and frame, an index into `contexts`, or -1 in a skipped utterance."""
 
     width: int  # neighbours on each side

@@ -73,8 +73,8 @@ class Accumulator:
         return frames
 
 
-class Aligner:
-    """Scratch memory for one thread."""
+class Trellis:
+    """Walks the states of transcripts against frames. It is scratch memory for one thread."""
 
     def __init__(self) -> None:
         self._handle = create("hs_trainer")

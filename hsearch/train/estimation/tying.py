@@ -9,7 +9,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.network.trees import EDGE, Fork, Question, Tree
 from hsearch.train.design import Design
-from hsearch.train.estimation.frame_classes import Alignment
+from hsearch.train.estimation.frame_classes import StateAlignment
 from hsearch.train.options import Tying
 from hsearch.train.questions import cheapest_merge, clustered, fit
 
@@ -29,7 +29,7 @@ class TreeGrower:
     """`sums` has a row for each context of the alignment, as `questions.fit` takes them."""
 
     def __init__(
-        self, design: Design, alignment: Alignment, sums: Array, variance_floor: Array, tying: Tying
+        self, design: Design, alignment: StateAlignment, sums: Array, variance_floor: Array, tying: Tying
     ) -> None:
         self._design, self._alignment = design, alignment
         self._sums, self._floor, self._tying = sums, variance_floor, tying

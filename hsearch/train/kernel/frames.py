@@ -10,9 +10,10 @@ from hsearch.errors import InputError
 from hsearch.models.folder import Classifier
 from hsearch.scorers.kernel_machine import KernelMachine
 from hsearch.train.corpus import Example
-from hsearch.train.estimation.inner_loops import Aligner, Search
+from hsearch.train.estimation.inner_loops import Search, Trellis
 from hsearch.train.kernel.fitting import fit_interruptibly
 from hsearch.train.options import Options
+from hsearch.train.projection_steps import project
 from hsearch.train.stages import Stage, bootstrap, flat, mixtures, tied
 from hsearch.train.trainer import Trainer
 
@@ -49,7 +50,7 @@ def _train(trainer: Trainer, kind: str) -> None:
     rounds, samples = options.iterations or _ROUNDS, options.samples or _SAMPLES[kind]
     states = _align(trainer)
     # A kernel weighs all directions alike, so it gets only those that tell states apart.
-    trainer.project(states, _SPLICE if options.splice is None else options.splice, _WIDTH)
+    project(trainer, states, _SPLICE if options.splice is None else options.splice, _WIDTH)
     trainer.perturb(_PERTURBATIONS)
     for number in range(1, rounds + 1):
         share = 1 if number == rounds else _EARLY_SHARE
@@ -66,11 +67,11 @@ def _examples(trainer: Trainer) -> Iterator[Example]:
 
 def _align(trainer: Trainer) -> States:
     """By the latest classifier, and at first by the Gaussians."""
-    scorer, aligner, states = trainer.model().scorer, Aligner(), {}
+    scorer, trellis, states = trainer.model().scorer, Trellis(), {}
     assert scorer
     for example in (own for own in _examples(trainer) if not own.is_copy):
         name = example.utterance.name
-        _, path = aligner.align(
+        _, path = trellis.align(
             trainer.data.graphs[name], scorer(example.features), None, Search(viterbi=True)
         )
         if len(path):
