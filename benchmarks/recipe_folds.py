@@ -20,7 +20,7 @@ from hsearch import train
 from hsearch.evaluation import count_errors
 from hsearch.train.corpus import Utterance, read_utterances
 from hsearch.train.parameters import Parameters
-from hsearch.train.recipes import stages_of
+from hsearch.train.recipes import options_for, stages_of
 
 FOLDS = 5
 DESIGN_FOLDS = 2  # the recipes' constants were chosen on the test and held-out speakers of these first ones
@@ -66,14 +66,14 @@ def run_fold(systems: Mapping[str, System], an4: Path, fold: Fold) -> dict[str, 
     tested, work, outcomes = read_utterances(fold.test)[0], fold.train.parent / "work", {}
     checkpoints: dict[object, tuple[Path, float]] = {}
     for name, system in systems.items():
-        options = replace(train.Options(lexicon=an4 / "etc/an4.dic"), **system.options)
+        options = options_for(system.recipe, train.Options(lexicon=an4 / "etc/an4.dic", **system.options))
         trainer, stages, seconds = (
             train.Trainer(fold.train, work, options),
             stages_of(system.recipe, options),
             0.0,
         )
-        keys = [(replace(options, procedure="fixed"), *stages[: count + 1]) for count in range(len(stages))]
-        keys = list(map(repr, keys))
+        shared = replace(options, procedure="fixed")  # the procedure only chooses the stages
+        keys = [repr((shared, stages[: count + 1])) for count in range(len(stages))]
         done = sum(key in checkpoints for key in keys)
         if done:
             path, seconds = checkpoints[keys[done - 1]]

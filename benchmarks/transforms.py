@@ -17,10 +17,8 @@ from hsearch.train.corpus import read_utterances
 SYSTEMS = {
     "lda": System("lda"),
     "lda --hlda": System("lda", "lda", {"hlda": True}),
-    "rdt": System("rdt", "lda"),
-    # `rdt` learns from warped copies of the speakers, so this pair gives both sides the same data.
     "lda --perturb": System("lda", "lda", {"perturb": True}),
-    "rdt --perturb": System("rdt", "lda --perturb", {"perturb": True}),
+    "rdt": System("rdt", "lda --perturb"),  # the recipe implies that option
     "sat": System("sat"),
     **{f"sat-rdt, {own}": System("sat-rdt", "sat", {"procedure": own}) for own in train.options.PROCEDURES},
 }
@@ -40,7 +38,10 @@ def decoding_costs(an4: Path) -> str:
         for recipe in "lda", "rdt":
             began = time.process_time()
             train.train(
-                an4 / "train", Path(folder, recipe), recipe, train.Options(lexicon=an4 / "etc/an4.dic")
+                an4 / "train",
+                Path(folder, recipe),
+                recipe,
+                train.Options(lexicon=an4 / "etc/an4.dic", perturb=True),
             )
             seconds[recipe] = time.process_time() - began
             decoders[recipe] = hsearch.Decoder(an4 / "etc/an4.lm", Path(folder, recipe), beam=120)

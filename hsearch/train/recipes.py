@@ -60,6 +60,13 @@ def stages_of(recipe: str, options: Options) -> list[Stage]:
     return list(import_module(f"hsearch.train.kernel.{use}").stages(kind))
 
 
+def options_for(recipe: str, options: Options) -> Options:
+    """With those that the recipe implies."""
+    if recipe == "word":
+        return replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
+    return replace(options, perturb=True) if recipe == "rdt" else options
+
+
 def train(
     data: File,
     output: File,
@@ -73,10 +80,8 @@ def train(
 
     The work lies in `OUTPUT.training` until the model is whole. The same call resumes from there.
     """
-    options, output = options or Options(), Path(output).resolve()
+    options, output = options_for(recipe, options or Options()), Path(output).resolve()
     stages = stages_of(recipe, options)
-    if recipe == "word":
-        options = replace(options, topology=options.topology or DESIGNS / "whole_words.hsg")
     if options.vtln and adaptive not in stages:
         raise HsearchError("speakers are warped in a second pass, so vtln needs the recipe sat or sat-rdt")
     _refuse_idle_options(recipe, stages, options)

@@ -1,5 +1,6 @@
 """The lattices of the training data, from which discriminative training learns."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -74,6 +75,11 @@ class Lattices:
         references = {str(index): text for index, (text, _) in trials.items()}
         texts = {str(index): decoder.decode_features(own).text for index, (_, own) in trials.items()}
         return count_errors(references, texts).total
+
+    def tolerated_errors(self, gaussians: Gaussians) -> float:
+        """The most held-out errors that a model as good as these Gaussians may well make by chance."""
+        errors = self.held_out_errors(gaussians)
+        return errors + math.sqrt(errors)
 
     def _decoder(self, gaussians: Gaussians) -> Decoder:
         model = self._trainer.mixture_model(gaussians)

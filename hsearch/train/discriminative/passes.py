@@ -77,14 +77,14 @@ class Discrimination:
     def rehearse(self, criterion: Criterion) -> int:
         """How many iterations suit the held-out speakers best. The trainer's Gaussians stay as they are.
 
-        That is the highest expected accuracy among those that make no more word errors than the start.
+        That is the highest expected accuracy among those that add no word errors beyond chance.
         """
         models, iterations = [self._start], self.iterations(criterion)
         accuracies = [self._held_out_accuracy(self._start)]
         while len(models) <= min(_MOST_ITERATIONS, accuracies.index(max(accuracies)) + _PATIENCE):
             models.append(next(iterations)[1])
             accuracies.append(self._held_out_accuracy(models[-1]))
-        allowed = self._lattices.held_out_errors(self._start)
+        allowed = self._lattices.tolerated_errors(self._start)
         ranked = sorted(range(len(models)), key=lambda count: -accuracies[count])
         return next(
             count for count in ranked if not count or self._lattices.held_out_errors(models[count]) <= allowed

@@ -21,7 +21,7 @@ from hsearch.train.trainer import Trainer
 CRITERION = Criterion("mpe", acoustic_scale=1 / 16, boost=0.5, smoothing=0)
 
 _BEAM = 140
-_MOST_ITERATIONS, _PATIENCE = 10, 3
+_MOST_ITERATIONS, _PATIENCE = 12, 4
 _WARPS = [0.9, 1.1]  # copies of the speakers bring errors to learn from
 _PENALTY = 0.25  # in phones, for each squared unit of change, so more speech may change the weights further
 _FIRST_STEP = 5.0  # in the same units
@@ -79,12 +79,12 @@ class _Candidate(NamedTuple):
 def improve_transform(trainer: Trainer) -> bool:
     """One run of L-BFGS, through the speakers' transforms if there are any. Returns whether it gained.
 
-    The trainer gets the iteration with the highest held-out accuracy among those that make no more held-out
-    word errors than the start, and Gaussians that fit it.
+    The trainer gets the iteration with the highest held-out accuracy among those that add no held-out
+    word errors beyond chance, and Gaussians that fit it.
     """
     own, lattices = trainer.parameters, Lattices(trainer, _BEAM, lenient=True)
     objective, before = FeatureAccuracy(trainer, lattices, CRITERION), (own.transform, own.gaussians)
-    allowed = lattices.held_out_errors(own.gaussians)
+    allowed = lattices.tolerated_errors(own.gaussians)
     start, *later = _candidates(trainer, objective)
     for accuracy, transform in sorted(later, key=lambda candidate: -candidate.accuracy):
         if accuracy <= start.accuracy:
