@@ -1,5 +1,6 @@
 """Reading text, and writing so that a full disk or a kill loses nothing."""
 
+import codecs
 import errno
 import fcntl
 import os
@@ -11,16 +12,43 @@ from typing import BinaryIO
 
 from hsearch.errors import WriteError
 
+_MOST_TEXT_BYTES = 512 << 20
+_BLOCK_SIZE = 1 << 20
 
-def read_text(path: Path, error_type: Callable[[str], Exception]) -> str:
+
+def read_text(path: Path, error_type: Callable[[str], Exception], limit: int = _MOST_TEXT_BYTES) -> str:
     """The text of a UTF-8 file, with plain newlines. Failures are raised as `error_type(message)`."""
+    return as_text(read_bytes(path, error_type, limit), path, error_type)
+
+
+def read_bytes(path: Path, error_type: Callable[[str], Exception], limit: int) -> bytes:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            return read_to_end(file, limit)
     except OSError as error:
         raise error_type(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_to_end(file: BinaryIO, limit: int = _MOST_TEXT_BYTES) -> bytes:
+    """In blocks, since a pipe or a device has no size to ask for, and may have no end."""
+    blocks, size = [], 0
+    while block := file.read(_BLOCK_SIZE):
+        blocks.append(block)
+        if (size := size + len(block)) > limit:
+            raise OSError(errno.EFBIG, f"it is larger than {limit >> 20} MB")
+    return b"".join(blocks)
+
+
+def as_text(content: bytes, path: Path, error_type: Callable[[str], Exception]) -> str:
+    """No text holds a NUL, and UTF-16 is full of them."""
+    content = content.removeprefix(codecs.BOM_UTF8)
+    try:
+        if (bad := content.find(0)) < 0:
+            return content.decode().replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise error_type(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+        bad = error.start
+    line = content.count(b"\n", 0, bad) + 1
+    raise error_type(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8")
 
 
 @contextmanager

@@ -53,6 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.INTERRUPTED
     except BrokenPipeError:
         return Exit.CLOSED_PIPE
+    except RecursionError:
+        console.complain("rules or slots lie too deep inside one another for this command")
+        return Exit.BAD_SETUP
     except MemoryError:
         console.complain("out of memory")
         return Exit.BAD_SETUP

@@ -9,6 +9,7 @@ from hsearch.grammar import statements, syntax
 from hsearch.grammar.checks import check_depth, check_meaning, repeated
 from hsearch.grammar.formats import Format, format_of, is_file, read_source
 from hsearch.grammar.limits import MAX_LEVELS, MAX_NESTING
+from hsearch.grammar.sizes import check_sizes
 from hsearch.grammar.statements import Statement
 from hsearch.grammar.tokens import Source
 
@@ -46,6 +47,7 @@ class _Assembly:
     def finish(self) -> syntax.Syntax:
         self.tree.levels = self._ordered_levels()
         check_meaning(self.tree)
+        check_sizes(self.tree)
         return self.tree
 
     def include(self, file: syntax.FileName, level: syntax.Level) -> None:

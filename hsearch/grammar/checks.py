@@ -9,8 +9,6 @@ from hsearch.grammar.limits import MAX_NESTING
 from hsearch.grammar.mistakes import too_deep
 from hsearch.grammar.syntax import Expression
 
-_Reference = syntax.HelperCall | syntax.ListCall | syntax.Self
-
 
 def repeated(title: str, place: Place | None, earlier: Place | None) -> GrammarError:
     return GrammarError(f"{title} is already defined, at {earlier}", place, "merge the two, or remove one")
@@ -51,7 +49,7 @@ def check_meaning(tree: syntax.Syntax) -> None:
 class _Calls:
     def __init__(self, tree: syntax.Syntax) -> None:
         self._tree = tree
-        self._references = functools.cache(_references)
+        self._references = functools.cache(syntax.references)
 
     def check(self, roots: Iterable[Expression], helpers: Mapping[str, Expression], *, in_rule: bool) -> None:
         """Follow the calls from `roots`: a list takes its helpers from the level that calls it."""
@@ -65,7 +63,7 @@ class _Calls:
                     bodies.append(called)
 
     def _resolve(
-        self, reference: _Reference, helpers: Mapping[str, Expression], in_rule: bool
+        self, reference: syntax.Reference, helpers: Mapping[str, Expression], in_rule: bool
     ) -> Expression | None:
         if isinstance(reference, syntax.Self):
             if not in_rule:
@@ -87,13 +85,6 @@ class _Calls:
                 fix = f"it belongs to level {owners[0]}; move it outside all levels to share it"
             raise GrammarError(f"there is no helper <{name}> here", reference.place, fix)
         return helpers[name]
-
-
-def _references(expression: Expression) -> list[_Reference]:
-    nodes = [expression]
-    for node in nodes:  # not `walk`, which is slow on the symbols of a long list
-        nodes.extend([part for part in syntax.parts(node) if type(part) is not syntax.Symbol])
-    return [node for node in nodes if isinstance(node, _Reference)]
 
 
 def _check_contexts(

@@ -8,7 +8,8 @@ from enum import Enum
 from pathlib import Path
 
 from hsearch.errors import GrammarError, HsearchWarning, Place
-from hsearch.files import read_text
+from hsearch.files import read_bytes, read_text
+from hsearch.grammar.limits import MAX_GRAMMAR_BYTES
 from hsearch.grammar.tokens import Source
 
 
@@ -55,13 +56,13 @@ def is_file(path: str | Path) -> bool:
 
 
 def read_source(path: Path, named_at: Place | None = None) -> Source:
+    def error_type(message: str) -> GrammarError:
+        return GrammarError(message, named_at)
+
     if path.suffix == ".hsg":
-        text = read_text(path, lambda message: GrammarError(message, named_at))
+        text = read_text(path, error_type, MAX_GRAMMAR_BYTES)
     else:
-        try:
-            text = _decode(path.read_bytes(), path, named_at)
-        except OSError as error:
-            raise GrammarError(f"cannot read {path}: {error.strerror}", named_at) from None
+        text = _decode(read_bytes(path, error_type, MAX_GRAMMAR_BYTES), path, named_at)
     return Source(text, str(path), path.absolute().parent)
 
 

@@ -151,6 +151,16 @@ def walk(expression: Expression) -> list[Expression]:
     return found
 
 
+Reference = HelperCall | ListCall | Self
+
+
+def references(expression: Expression) -> list[Reference]:
+    nodes = [expression]
+    for node in nodes:  # not `walk`, which is slow on the symbols of a long list
+        nodes.extend([part for part in parts(node) if type(part) is not Symbol])
+    return [node for node in nodes if isinstance(node, Reference)]
+
+
 @dataclass(eq=False, slots=True)
 class ClassName:
     name: str

@@ -115,7 +115,7 @@ class Lattice:
         The default, 1 / scale, leaves the language's probabilities as they are and flattens the acoustics.
         """
         if sharpness is None:
-            sharpness = 1 / self.scale if self.scale > 0 else 1.0
+            sharpness = 1 / self.scale if self.scale > 1e-100 else 1.0
         arcs = ffi.from_buffer("hs_lattice_arc[]", self.table)
         graph = ffi.new("hs_lattice *", {"arcs": arcs, "arc_count": len(arcs), "node_count": len(self.times)})
         scores, posteriors = sharpness * self.scores, np.empty(len(arcs))

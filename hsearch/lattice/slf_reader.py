@@ -1,10 +1,8 @@
 """Reads HTK's Standard Lattice Format."""
 
 import graphlib
-import gzip
 import math
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hsearch.compression import unpacked
 from hsearch.errors import InputError
+from hsearch.files import as_text, read_to_end
 from hsearch.lattice.lattice import ARC, NO_SYMBOL, Lattice, Symbol
 from hsearch.lattice.slf_words import symbol_of, unescape
 
+_LARGEST_NUMBER = 1e100  # so that scaled scores and their sums are finite
 _FIELD = re.compile(r'([^\s=]+)=("(?:\\.|[^"\\])*"(?!\S)|(?:\\.|\S)*)|(\S+)')
 _SHORT_NAMES = {
     "UTTERANCE": "U", "SUBLAT": "S", "NODES": "N", "LINKS": "L", "time": "t", "WORD": "W", "START": "S",
@@ -38,8 +39,8 @@ class _Line:
             value = float(self.fields.get(name, default))
         except ValueError:
             value = math.nan
-        if not math.isfinite(value):
-            raise self.error(f"{name}= must be a number, not '{self.fields[name]}'")
+        if not abs(value) <= _LARGEST_NUMBER:
+            raise self.error(f"{name}= must be a number, not '{self.fields[name]:.40}' (up to 1e100)")
         return value
 
     def index(self, name: str) -> int:
@@ -64,26 +65,16 @@ class _Link(NamedTuple):
 
 
 def read_slf(path: Path) -> Lattice:
-    text = _read(path)
+    with unpacked(path, InputError) as file:
+        text = as_text(read_to_end(file), path, InputError)
     reader = _Reader(path, words_begin_at_nodes=text.lstrip().startswith(_POCKETSPHINX))
     for line in _lines(text, path):
         reader.take(line)
     return reader.lattice()
 
 
-def _read(path: Path) -> str:
-    try:
-        content = path.read_bytes()
-        return (gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-
-
 def _lines(text: str, path: Path) -> Iterator[_Line]:
-    for number, written in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, written in enumerate(text.split("\n"), 1):
         line = _Line(f"{path}:{number}", {})
         for name, value, stray in _FIELD.findall(written):
             if (name or stray).startswith("#"):
@@ -93,7 +84,7 @@ def _lines(text: str, path: Path) -> Iterator[_Line]:
             try:
                 unescape(value)
             except ValueError:
-                raise line.error(f"the escapes in '{value}' are not UTF-8") from None
+                raise line.error(f"the escapes in '{value:.40}' are not UTF-8") from None
             line.fields[_SHORT_NAMES.get(name, name)] = value
         yield line
 

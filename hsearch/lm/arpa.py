@@ -12,7 +12,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.lm.assembly import Section, assemble, joined
-from hsearch.lm.model import LN_10, WEIGHT_LIMIT, NGramModel
+from hsearch.lm.model import LN_10, MAX_ORDER, WEIGHT_LIMIT, NGramModel
 from hsearch.lm.text import Block, Numbering, blocks
 
 _DATA, _END = "\\data\\", "\\end\\"
@@ -43,8 +43,10 @@ def read_arpa(file: TextIO, path: Path) -> NGramModel:
             _check_counts(declared, sections, path)
             return assemble([word.decode() for word in numbering.words()], sections)
         order += 1
+        if order > MAX_ORDER:
+            raise block.error_at_end(f"the order of an n-gram can be at most {MAX_ORDER}")
         if mark != f"\\{order}-grams:":
-            raise block.error_at_end(f"expected \\{order}-grams: or {_END}, not {mark}")
+            raise block.error_at_end(f"expected \\{order}-grams: or {_END}, not {mark:.60}")
     raise block.error_at_end(f"the file is cut short: it stops before {_END}", "copy or write it again")
 
 

@@ -14,6 +14,7 @@ IMPOSSIBLE = -99 * LN_10
 """What n-gram files customarily give for a probability of 0."""
 WEIGHT_LIMIT = 999 * LN_10
 """Weights stay within this of 0, so that their sums and differences are finite."""
+MAX_ORDER = 64
 ROOT = 0
 """The entry of the empty history."""
 

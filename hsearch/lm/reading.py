@@ -1,23 +1,17 @@
 """Opens n-gram files, and tells their kinds apart by content."""
 
-import bz2
-import gzip
 import io
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from hsearch.compression import unpacked
 from hsearch.errors import GrammarError
 from hsearch.lm import sphinx
 from hsearch.lm.arpa import read_arpa
-from hsearch.lm.model import NGramModel
+from hsearch.lm.model import MAX_ORDER, NGramModel
 from hsearch.lm.sentences import read_sentences
 
 _DEFAULT_ORDER = 3
-_HEAD_SIZE = 1 << 16
 _ARPA_MARK = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)[ \t]*\\(?:data\\|1-grams:)[ \t]*[\r\n]")
 _ARPA_NAME = re.compile(r"\.(arpa|lm)(\.gz|\.bz2)?$", re.IGNORECASE)
 _UNSUPPORTED = {
@@ -35,9 +29,9 @@ def read_ngram(path: str | Path, order: int | None = None) -> NGramModel:
     `order` is the length of the longest n-grams: by default all of a model's, and 3 for a text.
     """
     path = Path(path)
-    if order is not None and order < 1:
-        raise GrammarError(f"the order of an n-gram must be 1 or more, not {order}")
-    with _opened(path) as file:
+    if order is not None and not 1 <= order <= MAX_ORDER:
+        raise GrammarError(f"the order of an n-gram must be 1 or more, and at most {MAX_ORDER}, not {order}")
+    with unpacked(path, GrammarError) as file:
         head = file.peek()
         if unsupported := _unsupported(head):
             raise GrammarError(f"{path} is in {unsupported[0]}, which is not supported", fix=unsupported[1])
@@ -58,7 +52,7 @@ def is_ngram_file(path: str | Path) -> bool:
     try:
         if not path.is_file():  # looking into a pipe would use it up
             return False
-        with _opened(path) as file:
+        with unpacked(path, GrammarError) as file:
             head = file.peek()
     except (GrammarError, OSError):
         head = b""
@@ -72,20 +66,3 @@ def _is_arpa(head: bytes, path: Path) -> bool:
 
 def _unsupported(head: bytes) -> tuple[str, str] | None:
     return next((advice for magic, advice in _UNSUPPORTED.items() if magic in head[:24]), None)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
-    """The file's bytes, decompressed if need be."""
-    try:
-        with path.open("rb", _HEAD_SIZE) as file:
-            source: Any = file
-            if source.peek().startswith(b"\x1f\x8b"):
-                source = gzip.GzipFile(fileobj=file)
-            elif re.match(rb"BZh[1-9]", source.peek()):
-                source = bz2.BZ2File(file)
-            yield io.BufferedReader(source, _HEAD_SIZE)
-    except EOFError:
-        raise GrammarError(f"{path}: the compressed file is cut short") from None
-    except (OSError, zlib.error) as error:
-        raise GrammarError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None

@@ -13,6 +13,7 @@ from hsearch.blob import Array
 from hsearch.errors import GrammarError
 
 _BLOCK_SIZE = 1 << 18
+_LONGEST_LINE = 10_000_000
 
 Word = TypeVar("Word", str, bytes)
 
@@ -45,9 +46,13 @@ class Block:
 
 def blocks(file: TextIO, path: Path) -> Iterator[Block]:
     line = 1
-    while text := file.read(_BLOCK_SIZE) + file.readline():
-        yield Block(text, path, line)
-        line += text.count("\n")
+    while text := file.read(_BLOCK_SIZE):
+        rest = file.readline(_LONGEST_LINE)
+        block = Block(text + rest, path, line)
+        if len(rest) == _LONGEST_LINE:
+            raise block.part(0, len(text)).error_at_end(f"this line has over {_LONGEST_LINE:,} characters")
+        yield block
+        line += block.text.count("\n")
 
 
 class Numbering(Generic[Word]):

@@ -15,6 +15,8 @@ from hsearch.network.bulk import ContextTable
 from hsearch.network.forests import Forest
 from hsearch.network.records import LEAF, QUESTION, Ask, Column, records
 
+_MOST_SHARED, _MOST_SHARED_A_TEST = 20_000, 20
+
 
 class Test(NamedTuple):
     """For Ask.SYMBOL a key is a symbol plus one, or 0 beyond the ends."""
@@ -36,6 +38,7 @@ class Diagram:
         self._decisions = Column()
         self._by_head: dict[int, tuple[Array, int]] = {}
         self._built: dict[tuple[tuple[Case, ...], int], int] = {}
+        self._most_shared = _MOST_SHARED
 
     @property
     def question_count(self) -> int:
@@ -46,6 +49,7 @@ class Diagram:
         by_head: dict[int, list[Case]] = {}
         for_any: list[Case] = []
         for head, case in cases:
+            self._most_shared += _MOST_SHARED_A_TEST * len(case.tests)
             if head is not None:
                 by_head.setdefault(head, for_any.copy()).append(case)
                 continue
@@ -103,7 +107,10 @@ class Diagram:
         }
 
     def _in_order(self, cases: tuple[Case, ...], otherwise: int) -> int:
-        """Neighbouring cases that begin with the same question share it."""
+        """Neighbouring cases that begin with the same question share it.
+
+        With wide contexts, sharing can double the diagram at each neighbour. Past a budget they take turns.
+        """
         if (cases, otherwise) in self._built:
             return self._built[cases, otherwise]
         certain = next((index for index, case in enumerate(cases) if not case.tests), len(cases))
@@ -112,6 +119,8 @@ class Diagram:
             (question, list(run))
             for question, run in groupby(cases[:certain], lambda case: case.tests[0][:2])
         ]
+        if len(self._built) > self._most_shared:
+            runs = [(question, [case]) for question, run in runs for case in run]
         for (ask, offset), run in reversed(runs):
             by_key: dict[int, list[Case]] = {}
             for tests, answer in run:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 
+from hsearch.errors import GrammarError
+from hsearch.grammar.limits import MAX_TREE_NODES
 from hsearch.network.records import LEAF, Ask
 from hsearch.network.trees import EDGE, About, Fork, Question, Tree, questions
 
 Trees = tuple[Tree, ...]
+
+_USUAL_TREE_COUNT = 3  # a node of more trees costs more, and so counts for more
 
 
 class Forest:
@@ -24,6 +28,9 @@ class Forest:
 
     def _node(self, trees: Trees) -> int:
         if trees not in self._known:
+            if len(self._known) * max(len(trees), _USUAL_TREE_COUNT) > MAX_TREE_NODES * _USUAL_TREE_COUNT:
+                message = f"the trees of {', '.join(self.combinations[0]):.200} tell too many contexts apart"
+                raise GrammarError(message, fix="ask about fewer neighbours")
             if asked := {question for tree in trees for question in questions(tree)}:
                 about = min((question.about for question in asked), key=_order)
                 self.nodes.append(self._ask(trees, about, [own for own in asked if own.about == about]))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from hsearch.errors import GrammarError
+from hsearch.grammar.limits import MAX_RECURSIVE_ARCS
 from hsearch.network.automaton import Action, Automaton, Call, Label, Tag
 from hsearch.network.optimize import optimize
 
@@ -13,6 +15,9 @@ def resolve_recursion(group: Group) -> None:
     """Give each call of the group its automaton."""
     for rewrite, applies in (_loop_left_calls, _first_calls), (_loop_tail_calls, _tail_calls):
         if any(applies(rule, group) for rule in group.values()):
+            if len(group) * sum(rule.size() for rule in group.values()) > MAX_RECURSIVE_ARCS:
+                message = f"{len(group)} rules that call each other need over {MAX_RECURSIVE_ARCS:,} arcs"
+                raise GrammarError(message, fix="write them as a loop or a graph")
             group = {call: optimize(rewrite(call, group)) for call in group}
     for call, automaton in group.items():
         call.automaton = automaton

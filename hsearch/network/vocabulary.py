@@ -18,6 +18,7 @@ from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
 from hsearch.network.trees import leaves
 
 _MOST_LISTED = 200
+_MOST_LETTERS_SHOWN = 300
 _BLOCK = 256
 _WORTH_AN_INDEX = 2000  # names sought at once
 
@@ -133,7 +134,7 @@ class Vocabulary:
         return symbol >= 0
 
     def unknown_error(self, unknown: list[Symbol], is_lowest: bool, where: str = "") -> GrammarError:
-        names = list(dict.fromkeys(symbol.name for symbol in unknown))
+        names = list(dict.fromkeys(symbol.name[:_MOST_LETTERS_SHOWN] for symbol in unknown))
         listed = ", ".join(f"'{name}'" for name in names[:_MOST_LISTED])
         if len(names) > _MOST_LISTED:
             listed += f" and {len(names) - _MOST_LISTED} more"

@@ -109,7 +109,9 @@ class Result:
         fields["tree"] = [node.to_dict() for node in self.tree]
         if self.alternatives:
             fields["alternatives"] = [
-                {name: getattr(other, name) for name in _ALTERNATIVE_FIELDS} for other in self.alternatives
+                {name: getattr(other, name) for name in _ALTERNATIVE_FIELDS}
+                | ({"tags": other.tags} if other.tags else {})
+                for other in self.alternatives
             ]
         return fields if self.error is None else fields | {"error": self.error}
 

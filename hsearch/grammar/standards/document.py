@@ -9,7 +9,7 @@ from hsearch.errors import GrammarError, HsearchWarning, Place
 from hsearch.grammar import syntax
 from hsearch.grammar.checks import check_depth, repeated
 from hsearch.grammar.formats import Format
-from hsearch.grammar.limits import MAX_COUNT, MAX_NESTED_COUNT
+from hsearch.grammar.limits import MAX_COUNT
 from hsearch.grammar.syntax import Expression
 from hsearch.grammar.tokens import Source
 
@@ -51,7 +51,6 @@ class Document:
         self.declared: dict[str, str] = {}
         self.places: dict[str, Place] = {}
         self._rule = Definition()
-        self._rounds: dict[Expression, int] = {}
 
     @property
     def mode(self) -> str:
@@ -152,17 +151,6 @@ class Document:
         inside = syntax.walk(body)
         if not any(isinstance(node, syntax.Symbol | syntax.HelperCall) for node in inside):
             least, most = min(least, 1), int(most != 0)  # a tag counts once, however often it is repeated
-        rounds = max(most or least, 1) * max(self._rounds.get(node, 1) for node in inside)
-        if rounds > MAX_NESTED_COUNT:
-            message = f"these repeats inside one another come to more than {MAX_NESTED_COUNT:,} rounds"
-            raise GrammarError(message, place, "use 1- for any number")
-        found = self._repeat(body, least, most, place, again)
-        self._rounds[found] = rounds
-        return found
-
-    def _repeat(
-        self, body: Expression, least: int, most: int | None, place: Place, again: float | None
-    ) -> Expression:
         if most == 0:
             return syntax.Sequence([])
         if (least, most) == (0, 1):

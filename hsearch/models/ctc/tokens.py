@@ -14,7 +14,7 @@ _BORDERS = "|", " ", "<space>", "▁"
 _UNNAMED_BLANK = "<blank>"
 _MARK = "▁"
 _SPECIAL = re.compile(r"<.+>|\[.+\]|#[0-9]+")
-_NUMBERED = re.compile(r"(.+)[ \t]([0-9]+)")
+_NUMBERED = re.compile(r"(.+)[ \t]([0-9]{1,18})")
 _SCORED = re.compile(r"(.+)\t-?[0-9.e+-]+")
 
 
