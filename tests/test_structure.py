@@ -13,6 +13,7 @@ STAGES = [
     "native",
     "simd",
     "files",
+    "compression",
     "folders",
     "cache",
     "pictures",

@@ -134,7 +134,7 @@ def test_utf16_is_named(name, encoding, folder):
 
 
 def test_tags_are_among_the_alternatives(folder):
-    (folder / "g.gram").write_text("#JSGF V1.0; grammar g; public <r> = a {one} | b;")
+    (folder / "g.gram").write_text("#JSGF V1.0; grammar g; public <r> = a {one}; public <s> = b;")
     decoder = hsearch.Decoder(folder / "g.gram", hsearch.Model(labels=["a", "b"]), nbest=2)
     alternatives = decoder.decode_scores([[0.0, -1.0]]).to_dict()["alternatives"]
     assert [other.get("tags") for other in alternatives] == [["one"], None]

@@ -223,7 +223,7 @@ def test_check_takes_any_words_unless_a_model_is_named(capsys):
         (ABNF + "$a = x*;", "3:7", "<0->"),
         (ABNF + "$a = x<4-2>;", "3:7", "write 2-4"),
         (ABNF + "$a = x<0-99999999999>;", "3:7", "at most 10000"),
-        (ABNF + "$a = ((x<999>)<999>)<999>;", "3:21", "inside one another"),
+        (ABNF + "$a = ((x<999>)<999>)<999>;", "3:1", "1,000,000 symbols"),
         (ABNF + "$a = $<https://grammars.invalid/b.gram>;", "3:6", "nothing is loaded from a network"),
         (ABNF + "$a = $<file://grammars.invalid/b.gram>;", "3:6", "nothing is loaded from a network"),
         (
