@@ -7,11 +7,24 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 from _hsearch import ffi, lib
 
+from hsearch.blob import Array
 from hsearch.errors import HsearchError, InputError, ModelError
 
-__all__ = ["call", "compiled_contents", "create", "failure", "ffi", "lib", "stop_on", "stopped_by", "text_at"]
+__all__ = [
+    "call",
+    "compiled_contents",
+    "copied",
+    "create",
+    "failure",
+    "ffi",
+    "lib",
+    "stop_on",
+    "stopped_by",
+    "text_at",
+]
 
 _ERRORS: dict[int, type[Exception]] = {
     lib.HS_ERROR_MEMORY: MemoryError,
@@ -100,3 +113,8 @@ def create(kind: str, *arguments: object) -> Any:
 
 def text_at(pointer: Any) -> str:
     return str(ffi.string(pointer).decode(errors="replace"))
+
+
+def copied(pointer: Any, count: int, dtype: np.dtype[Any]) -> Array:
+    """An array that C owns. It is copied as bytes, since NumPy copies records field by field."""
+    return np.frombuffer(bytearray(ffi.buffer(pointer, count * dtype.itemsize)), dtype)

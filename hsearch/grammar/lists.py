@@ -15,6 +15,7 @@ from hsearch.files import read_text
 from hsearch.grammar.syntax import Value
 
 Entry = str | tuple[str, Value | None] | tuple[str, Value | None, float]
+ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 _NUMBER = re.compile(r"-?[0-9]{1,308}(\.[0-9]+)?(e[-+][0-9]+)?")
 _ENTRY_FORMS = "a str, (text, value) or (text, value, weight)"

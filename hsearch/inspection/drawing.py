@@ -11,10 +11,10 @@ import graphviz
 
 from hsearch.errors import GrammarError, suggest
 from hsearch.grammar import syntax
-from hsearch.grammar.lists import Entries
+from hsearch.grammar.lists import Entries, ListSource
 from hsearch.inspection.expansions import Expansion
 from hsearch.inspection.notation import heading
-from hsearch.inspection.subject import ListSource, Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model
 from hsearch.inspection.tracks import Tracks
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.automaton import Automaton

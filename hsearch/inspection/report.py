@@ -9,11 +9,12 @@ from typing import Any
 
 from hsearch.errors import GrammarError, InputError
 from hsearch.files import read_text
+from hsearch.grammar.lists import ListSource
 from hsearch.inspection.faults import find_faults
 from hsearch.inspection.guesses import Guess, find_guesses
 from hsearch.inspection.language import count_paths, measure_language
 from hsearch.inspection.sampling import Sampler
-from hsearch.inspection.subject import ListSource, Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.automaton import Call, Part
 from hsearch.network.bulk import ContextTable

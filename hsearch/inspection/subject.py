@@ -3,14 +3,14 @@
 import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.grammar.grammar import Grammar
-from hsearch.grammar.lists import Entries, Entry, as_entries, read_list
-from hsearch.grammar.syntax import Choice, NGram, Value
+from hsearch.grammar.lists import Entries, ListSource, as_entries, read_list
+from hsearch.grammar.syntax import Choice, NGram
 from hsearch.inspection.expansions import LevelExpansions, add_string
 from hsearch.inspection.ngram import NGramWalker
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack, names_grammar_file
@@ -23,8 +23,6 @@ from hsearch.network.stack import HIDDEN
 from hsearch.network.vocabulary import build_vocabularies
 from hsearch.search.searcher import Searcher
 from hsearch.search.sentences import down_to_text
-
-ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 
 def choose_model(grammar: GrammarSource, model: ModelSource | None) -> ModelSource | None:

@@ -4,8 +4,9 @@ import string
 from collections.abc import Mapping
 
 from hsearch.grammar.grammar import Grammar
+from hsearch.grammar.lists import ListSource
 from hsearch.grammar.words import fold
-from hsearch.inspection.subject import ListSource, Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model
 from hsearch.models.loading import GrammarSource, ModelSource, names_grammar_file
 from hsearch.result.result import Result
 from hsearch.search.sentences import SentenceParser

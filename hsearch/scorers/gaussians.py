@@ -48,10 +48,14 @@ class Gaussians:
     @property
     def densities(self) -> Array:
         """Each component's density."""
-        shifts = (
-            0 if self.first_densities is None else (self.first_densities - self.starts).repeat(self.sizes)
-        )
-        return np.asarray(np.arange(len(self.weights)) + shifts)
+        components = np.arange(len(self.weights))
+        if self.first_densities is None:
+            return components
+        return np.asarray(components + (self.first_densities - self.starts).repeat(self.sizes))
+
+    def output_totals(self, values: Array) -> Array:
+        """For each component, the sum of the values of all its output's components."""
+        return np.asarray(np.add.reduceat(values, self.starts)[self.outputs])
 
     def arrays(self) -> dict[str, Array]:
         return {name: array for name, array in vars(self).items() if array is not None}

@@ -1,7 +1,7 @@
 """From a grammar, its lists and a model to a compiled file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,12 @@ import numpy as np
 from hsearch.compiled.writing import write_compiled
 from hsearch.errors import GrammarError, HsearchError
 from hsearch.grammar.compiled import is_compiled
-from hsearch.grammar.lists import Entry
-from hsearch.grammar.syntax import Value
+from hsearch.grammar.lists import ListSource
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.compiler import compile_network
 from hsearch.network.network import Network
 from hsearch.network.stack import Stack
 from hsearch.search.recognizer import Recognizer
-
-ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 
 def compile_grammar(

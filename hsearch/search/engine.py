@@ -8,7 +8,7 @@ import numpy as np
 from hsearch.blob import Array, Blob
 from hsearch.errors import HsearchError
 from hsearch.lattice.lattice import ARC, Lattice, Symbol
-from hsearch.native import call, create, ffi, lib, text_at
+from hsearch.native import call, copied, create, ffi, lib, text_at
 from hsearch.network.network import Network
 from hsearch.network.records import NO_CAP
 from hsearch.result.nodes import FLAT_NODE, FlatTree, Names
@@ -79,16 +79,9 @@ class Engine:
             call(lib.hs_decoder_keep_rivals, self._handle, request.beam(self.network.stack), max_markers)
             self._request = request
         found = ffi.new("hs_result *")
-        pointer = scorer.pointer if scorer else ffi.NULL
+        pointer, rows = scorer.pointer if scorer else ffi.NULL, ffi.from_buffer("float[]", frames)
         try:
-            call(
-                lib.hs_decoder_decode,
-                self._handle,
-                pointer,
-                ffi.from_buffer("float[]", frames),
-                len(frames),
-                found,
-            )
+            call(lib.hs_decoder_decode, self._handle, pointer, rows, len(frames), found)
         except HsearchError as error:
             failure = error
         else:
@@ -100,7 +93,7 @@ class Engine:
     def cues(self) -> Array:
         count = ffi.new("int32_t *")
         rows = lib.hs_decoder_cues(self._handle, count)
-        return _copy(rows, count[0] * lib.HS_CUE_COUNT, np.dtype(np.float32)).reshape(-1, lib.HS_CUE_COUNT)
+        return copied(rows, count[0] * lib.HS_CUE_COUNT, np.dtype(np.float32)).reshape(-1, lib.HS_CUE_COUNT)
 
     def _add_rivals(self, result: Result, request: Request) -> Result:
         if result.status != "match":
@@ -128,9 +121,9 @@ class Engine:
         found = ffi.new("hs_lattice *")
         call(lib.hs_decoder_lattice, self._handle, level.encode(), found)
         return Lattice(
-            _copy(found.arcs, found.arc_count, ARC),
+            copied(found.arcs, found.arc_count, ARC),
             [Symbol(text_at(symbol.text), symbol.filler) for symbol in found.symbols[0 : found.symbol_count]],
-            np.round(_copy(found.frames, found.node_count, np.dtype(np.int32)) / self._frame_rate, 6),
+            np.round(copied(found.frames, found.node_count, np.dtype(np.int32)) / self._frame_rate, 6),
             found.scale,
             found.penalty,
             level,
@@ -140,7 +133,7 @@ class Engine:
         if found.outcome != lib.HS_MATCH:
             confidence = found.confidence if found.outcome == lib.HS_NO_MATCH else None
             return Result(_STATUSES[found.outcome], confidence=confidence)
-        nodes = _copy(found.nodes, found.node_count, FLAT_NODE)
+        nodes = copied(found.nodes, found.node_count, FLAT_NODE)
         spellings = (
             ffi.buffer(found.spellings, found.spellings_size)[:],
             int(ffi.cast("uintptr_t", found.spellings)),
@@ -171,8 +164,3 @@ def _slot_confidences(found: Any, slots: dict[str, Any]) -> dict[str, float]:
         if slot.parent < 0 and (name := text_at(slot.name)) in lowest:
             lowest[name] = min(lowest[name], slot.confidence)
     return lowest
-
-
-def _copy(pointer: Any, count: int, dtype: np.dtype[Any]) -> Array:
-    """As bytes, since NumPy copies records field by field."""
-    return np.frombuffer(bytearray(ffi.buffer(pointer, count * dtype.itemsize)), dtype)

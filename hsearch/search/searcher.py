@@ -3,14 +3,13 @@
 import copy
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Self
 
 from hsearch.blob import Array, Blob
 from hsearch.errors import GrammarError, suggest
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords
-from hsearch.grammar.lists import Entry, as_entries, read_list
-from hsearch.grammar.syntax import Value
+from hsearch.grammar.lists import ListSource, as_entries, read_list
 from hsearch.network.automaton import Part
 from hsearch.network.compiler import compile_network
 from hsearch.network.hotwords import NEW_WORDS, hotword_blobs
@@ -54,9 +53,7 @@ class Searcher:
     def part_blobs(self) -> dict[int, Blob]:
         return self._engine.part_blobs
 
-    def set_list(
-        self, name: str, entries: Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
-    ) -> None:
+    def set_list(self, name: str, entries: ListSource) -> None:
         """Replace a list's entries: texts, a mapping from text to value, or the `Path` of a list file.
 
         If that fails, the list stays as it was.

@@ -8,7 +8,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.lattice.lattice import ARC, Lattice
 from hsearch.native import call, ffi, lib
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, StateGraph, Trellis
+from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator, Trellis
 
 _STRICTNESS = 2.0  # what each wrong phone takes from a path's exponent in the numerator of MMI
 _FRAMES_FOR_A_PHONE, _PLAUSIBLE_SHARE = 8, 1e-3
@@ -45,9 +45,8 @@ class Competitors(NamedTuple):
         arcs = np.zeros(len(lattice.table), ARC)
         arcs["source"], arcs["target"] = lattice.table["source"], lattice.table["target"]
         arcs["acoustic"], arcs["symbol"] = lattice.scores, -1
-        outputs = np.array([labels.get(symbol.text, -1) for symbol in lattice.symbols])[
-            lattice.table["symbol"]
-        ]
+        output_of_symbol = np.array([labels.get(symbol.text, -1) for symbol in lattice.symbols])
+        outputs = output_of_symbol[lattice.table["symbol"]]
         frames, heard = np.rint(lattice.times * frame_rate).astype(int)[arcs["source"]], outputs >= 0
         pairs, arcs["symbol"][heard] = np.unique((frames * len(phones) + outputs)[heard], return_inverse=True)
         cells = np.zeros(len(pairs), OCCUPANCY)
@@ -99,11 +98,7 @@ class Competitors(NamedTuple):
 
 
 def signed_occupancies(
-    competitors: Competitors,
-    transcript: StateGraph,
-    features: Array,
-    mixtures: Accumulator,
-    criterion: Criterion,
+    competitors: Competitors, features: Array, mixtures: Accumulator, criterion: Criterion
 ) -> tuple[float, Array]:
     """An utterance's expected phone accuracy, and an `OCCUPANCY` for each frame and output that matter.
 

@@ -140,11 +140,7 @@ def _fingerprint(trainer: Trainer, recipe: str) -> str:
     options = trainer.options
     files = [options.lexicon, options.topology, options.levels, options.grammar, options.questions]
     files += [utterance.audio for utterance in trainer.data.utterances]
-    stamps = [
-        (status.st_size, status.st_mtime_ns) for file in files if file for status in [Path(file).stat()]
-    ]
-    return hashlib.sha256(
-        repr(
-            (FORMAT, list(Parameters.__annotations__), recipe, options, trainer.data.utterances, stamps)
-        ).encode()
-    ).hexdigest()
+    statuses = (Path(file).stat() for file in files if file)
+    stamps = [(status.st_size, status.st_mtime_ns) for status in statuses]
+    inputs = FORMAT, list(Parameters.__annotations__), recipe, options, trainer.data.utterances, stamps
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()

@@ -90,7 +90,9 @@ def lattices(trainer):
 
 @pytest.mark.parametrize("criterion", [discriminative.MMI, discriminative.MPE], ids=["mmi", "mpe"])
 def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, criterion):
-    _, competitors, graph, features = lattices._lattices.lessons(*next(trainer.features()))[0]
+    shard, features = next(trainer.features())
+    _, span, competitors = lattices._lattices.lessons(shard)[0]
+    features = features[span]
     start, scale = trainer.parameters.gaussians, criterion.acoustic_scale
 
     def log_total(scores, boost):
@@ -109,7 +111,7 @@ def test_signed_occupancies_give_the_derivative_by_the_means(trainer, lattices, 
         return (log_total(scores, -competing._STRICTNESS) - log_total(scores, criterion.boost)) / scale
 
     mixtures = Accumulator(start)
-    mixtures.add(features, signed_occupancies(competitors, graph, features, mixtures, criterion)[1])
+    mixtures.add(features, signed_occupancies(competitors, features, mixtures, criterion)[1])
     pulls = (mixtures.sums.moments[:, 0] - mixtures.sums.counts[:, None] * start.means) / start.variances
     deviations = np.sqrt(start.variances)
     for steepest in np.argsort(-np.abs(pulls * deviations), axis=None)[:3]:

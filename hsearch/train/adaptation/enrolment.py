@@ -157,9 +157,8 @@ def _sphinx(model: Model, source: File) -> tuple[Acoustics, _Saver]:
         )
 
     assert model.front_end
-    return Acoustics(
-        model.front_end, [_stream(mixtures, number) for number in range(len(mixtures.means))]
-    ), save
+    streams = [_stream(mixtures, number) for number in range(len(mixtures.means))]
+    return Acoustics(model.front_end, streams), save
 
 
 def _stream(mixtures: Mixtures, number: int) -> Gaussians:

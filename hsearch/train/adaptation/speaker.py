@@ -13,7 +13,7 @@ from hsearch.models.model import Model
 from hsearch.result.result import Node, Result
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.estimation import linear
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
+from hsearch.train.estimation.inner_loops import Accumulator, sure_occupancies
 
 _WARPS = [0.88, 0.91, 0.94, 0.97, 1.0, 1.03, 1.06, 1.09, 1.12]
 UTTERANCES_FOR_A_WARP = 20
@@ -38,13 +38,7 @@ def occupancies_of(result: Result, model: Model) -> Array:
         outputs[node.start_frame : node.end_frame] = output_of[node.symbol]
     for word in _doubted_words(result):
         outputs[word.start_frame : word.end_frame] = -1
-    occupancies = np.zeros(np.count_nonzero(outputs >= 0), OCCUPANCY)
-    occupancies["frame"], occupancies["output"], occupancies["share"] = (
-        np.flatnonzero(outputs >= 0),
-        outputs[outputs >= 0],
-        1,
-    )
-    return occupancies
+    return sure_occupancies(outputs)
 
 
 def _doubted_words(result: Result) -> Iterator[Node]:
@@ -66,12 +60,11 @@ def best_warp(model: Model, speech: list[Heard]) -> float:
 
     def score(warp: float) -> float:
         trial = warped(front_end, warp)
-        return sum(
-            float(
-                scorer(trial.features(samples))[occupancies["frame"], occupancies["output"]].sum(dtype=float)
-            )
-            for samples, occupancies in speech[:UTTERANCES_FOR_A_WARP]
-        )
+        total = 0.0
+        for samples, occupancies in speech[:UTTERANCES_FOR_A_WARP]:
+            scores = scorer(trial.features(samples))
+            total += float(scores[occupancies["frame"], occupancies["output"]].sum(dtype=float))
+        return total
 
     return max(_WARPS, key=score)
 
@@ -118,7 +111,7 @@ class Acoustics:
         for own, accumulator in self._accumulated(speech):
             counts, totals = accumulator.sums.counts, accumulator.sums.moments[:, 0]
             by_density = np.bincount(own.densities, counts, len(own.means))[:, None]
-            by_output = np.add.reduceat(counts, own.starts)[own.outputs]
+            by_output = own.output_totals(counts)
             means = (_MAP_FRAMES_FOR_MEANS * own.means + totals) / (_MAP_FRAMES_FOR_MEANS + by_density)
             weights = (_MAP_FRAMES_FOR_WEIGHTS * own.weights + counts) / (_MAP_FRAMES_FOR_WEIGHTS + by_output)
             streams.append(replace(own, means=means, weights=weights))

@@ -14,9 +14,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.decoder import Decoder
 from hsearch.errors import HsearchWarning
-from hsearch.evaluation import count_errors
 from hsearch.files import writing
-from hsearch.grammar.grammar import Grammar
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.competitors import Competitors
 from hsearch.train.corpus import Shard, Utterance
@@ -24,7 +22,7 @@ from hsearch.train.design import STATE_LEVEL
 from hsearch.train.discriminative.omission import Omission
 from hsearch.train.estimation.inner_loops import Accumulator, GaussianSums, Search, StateGraph, Trellis
 from hsearch.train.trainer import Trainer
-from hsearch.train.tuning import WORD_LOOP
+from hsearch.train.tuning import word_errors, word_loop
 
 _LATTICE_MARGIN = 30  # by which the lattice beam is narrower than the search's
 _LOOSE_ALIGNMENT = Search(acoustic_scale=0.06, beam=60)
@@ -33,9 +31,8 @@ _UNIGRAM_POWER = 0.5  # of the words' counts, so that rare words compete too
 
 class Lesson(NamedTuple):
     utterance: Utterance
+    span: slice  # of its shard's frames
     competitors: Competitors
-    transcript: StateGraph
-    features: Array
 
 
 class Lattices:
@@ -64,6 +61,14 @@ class Lattices:
                     np.save(file, array)
             self._files[shard] = path, list(found)
 
+    def lessons(self, shard: Shard) -> list[Lesson]:
+        (path, indexes), spans = self._files[shard], list(shard.spans())
+        with path.open("rb") as file:
+            return [
+                Lesson(*spans[index], Competitors(*(np.load(file) for _ in Competitors._fields)))
+                for index in indexes
+            ]
+
     def omission(self, shard: Shard) -> Omission:
         if shard not in self._omissions:
             return Omission.nothing(self._start)
@@ -71,10 +76,7 @@ class Lattices:
             return Omission(*arrays.values())
 
     def held_out_errors(self, gaussians: Gaussians) -> int:
-        decoder, trials = self._decoder(gaussians), dict(enumerate(self._trainer.trials()))
-        references = {str(index): text for index, (text, _) in trials.items()}
-        texts = {str(index): decoder.decode_features(own).text for index, (_, own) in trials.items()}
-        return count_errors(references, texts).total
+        return word_errors(self._decoder(gaussians), self._trainer.trials())
 
     def tolerated_errors(self, gaussians: Gaussians) -> float:
         """The most held-out errors that a model as good as these Gaussians may well make by chance."""
@@ -83,15 +85,7 @@ class Lattices:
 
     def _decoder(self, gaussians: Gaussians) -> Decoder:
         model = self._trainer.mixture_model(gaussians)
-        decoder = Decoder(
-            Grammar.parse(WORD_LOOP),
-            model,
-            beam=self._beam,
-            lattice_beam=self._beam - _LATTICE_MARGIN,
-            reject=0,
-        )
-        decoder.set_list("words", self._unigram)
-        return decoder
+        return word_loop(model, self._unigram, beam=self._beam, lattice_beam=self._beam - _LATTICE_MARGIN)
 
     def _sums(self) -> Iterator[GaussianSums]:
         """Of each shard that the Gaussians have heard."""
@@ -117,29 +111,15 @@ class Lattices:
         )
         trellis, familiar, mixtures = Trellis(), Accumulator(self._start), Accumulator(strangers)
         for (index, graph, frames), result in zip(usable, results, strict=True):
-            _, said = trellis.align(graph, frames, familiar, Search(viterbi=True))
+            said = trellis.best_path(graph, frames, familiar)
             if result.lattice is None or not len(said):
                 name = shard.utterances[index].name
                 warnings.warn(f"{name} has no lattice to train on", HsearchWarning, stacklevel=2)
                 continue
-            in_order = said["output"][np.argsort(said["frame"])]
-            found = Competitors.of(result.lattice, decoder.model.frame_rate, outputs, phones, in_order)
+            found = Competitors.of(result.lattice, decoder.model.frame_rate, outputs, phones, said)
             if self._lenient:
                 found = found.lenient(phones, trellis.align(graph, frames, familiar, _LOOSE_ALIGNMENT)[1])
             yield index, found.without(trellis.score(found.cells, frames, mixtures))
-
-    def lessons(self, shard: Shard, features: Array) -> list[Lesson]:
-        (path, indexes), spans, graphs = self._files[shard], list(shard.spans()), self._trainer.data.graphs
-        with path.open("rb") as file:
-            return [
-                Lesson(
-                    utterance,
-                    Competitors(*(np.load(file) for _ in Competitors._fields)),
-                    graphs[utterance.name],
-                    features[span],
-                )
-                for utterance, span in map(spans.__getitem__, indexes)
-            ]
 
 
 def _sum_transcripts(gaussians: Gaussians, spoken: list[tuple[int, StateGraph, Array]]) -> GaussianSums:

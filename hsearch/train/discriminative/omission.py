@@ -26,7 +26,7 @@ class Omission(NamedTuple):
         counts = np.maximum(total.counts - part.counts, 0)
         pulls = (total.moments - part.moments)[:, 0] - counts[:, None] * gaussians.means
         shares = counts + _REMNANT * gaussians.weights
-        weights = shares / np.add.reduceat(shares, gaussians.starts)[gaussians.outputs]
+        weights = shares / gaussians.output_totals(shares)
         return cls(pulls / (counts[:, None] + _REMNANT), weights / gaussians.weights)
 
     @classmethod

@@ -109,10 +109,9 @@ class Discrimination:
         self, gaussians: Gaussians, criterion: Criterion, heard: Iterator[tuple[Shard, Array]]
     ) -> _Sums:
         task, lattices = partial(_sum_lessons, gaussians, criterion), self._lattices
-        work = ((lattices.omission(shard), lattices.lessons(shard, features)) for shard, features in heard)
-        total: _Sums = reduce(
-            iadd, self._trainer.data.map(task, work), task((Omission.nothing(gaussians), []))
-        )
+        work = ((lattices.omission(shard), features, lattices.lessons(shard)) for shard, features in heard)
+        nothing = task((Omission.nothing(gaussians), np.zeros(0), []))  # there may be no held-out shard
+        total: _Sums = reduce(iadd, self._trainer.data.map(task, work), nothing)
         return total
 
 
@@ -127,13 +126,16 @@ def _jittered(features: Array, deviations: Array, random: np.random.Generator) -
     return np.asarray(features + shifts.astype(np.float32).repeat(_JITTER_FRAMES, axis=0)[: len(features)])
 
 
-def _sum_lessons(gaussians: Gaussians, criterion: Criterion, shard: tuple[Omission, list[Lesson]]) -> _Sums:
+def _sum_lessons(
+    gaussians: Gaussians, criterion: Criterion, shard: tuple[Omission, Array, list[Lesson]]
+) -> _Sums:
     """The lessons are scored as if the Gaussians had not heard them, so their errors are a new speaker's."""
-    omission, lessons = shard
+    omission, all_features, lessons = shard
     gained, lost = (Accumulator(omission.applied(gaussians)) for _ in range(2))
     right_phones, phone_count = 0.0, 0
-    for _, competitors, transcript, features in lessons:
-        accuracy, occupancies = signed_occupancies(competitors, transcript, features, gained, criterion)
+    for _, span, competitors in lessons:
+        features = all_features[span]
+        accuracy, occupancies = signed_occupancies(competitors, features, gained, criterion)
         gained.add(features, occupancies[occupancies["share"] > _LEAST_SHARE])
         occupancies["share"] *= -1
         lost.add(features, occupancies[occupancies["share"] > _LEAST_SHARE])

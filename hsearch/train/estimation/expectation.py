@@ -68,9 +68,8 @@ class Expectation:
             occupancies["frame"] += span.start
             found.append(occupancies)
             frame_count = span.stop - span.start
-            sums.score += score / self.search.acoustic_scale + frame_count * volumes.get(
-                utterance.speaker, 0.0
-            )
+            volume = volumes.get(utterance.speaker, 0.0)
+            sums.score += score / self.search.acoustic_scale + frame_count * volume
             sums.frame_count += frame_count
 
         occupancies = np.frombuffer(b"".join(found), OCCUPANCY)  # type: ignore[arg-type]
@@ -89,9 +88,9 @@ def best_outputs(
     """Each frame's output on the best path through its transcript, or -1 if there is none."""
     trellis, mixtures, outputs = Trellis(), Accumulator(gaussians), np.full(len(features), -1)
     for utterance, span in shard.spans():
-        if utterance.name in graphs:
-            _, path = trellis.align(graphs[utterance.name], features[span], mixtures, Search(viterbi=True))
-            outputs[span][path["frame"]] = path["output"]
+        graph = graphs.get(utterance.name)
+        if graph and len(path := trellis.best_path(graph, features[span], mixtures)):
+            outputs[span] = path
     return outputs
 
 

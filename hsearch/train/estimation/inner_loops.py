@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hsearch.blob import Array, Blob
-from hsearch.native import call, create, ffi, lib
+from hsearch.native import call, copied, create, ffi, lib
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.simd import chosen_simd
 
@@ -41,6 +41,14 @@ class GaussianSums:
         self.counts += other.counts
         self.moments += other.moments
         return self
+
+
+def sure_occupancies(outputs: Array) -> Array:
+    """From each frame's one output. Frames of the output -1 are left out."""
+    frames = np.flatnonzero(outputs >= 0)
+    occupancies = np.zeros(len(frames), OCCUPANCY)
+    occupancies["frame"], occupancies["output"], occupancies["share"] = frames, outputs[frames], 1
+    return occupancies
 
 
 class Accumulator:
@@ -86,8 +94,8 @@ class Trellis:
             lib.hs_trainer_unfold, self._handle, network, ffi.from_buffer(transcript), len(transcript), graph
         )
         return StateGraph(
-            _copy(graph.states, graph.state_count, _STATE),
-            _copy(graph.transitions, graph.transition_count, _TRANSITION),
+            copied(graph.states, graph.state_count, _STATE),
+            copied(graph.transitions, graph.transition_count, _TRANSITION),
         )
 
     def align(
@@ -98,39 +106,29 @@ class Trellis:
         `frames` are the features of the mixtures or, with none, the scores of any scorer.
         """
         frames = np.ascontiguousarray(frames, np.float32)
-        states, arcs = (
-            ffi.from_buffer("hs_state[]", graph.states),
-            ffi.from_buffer("hs_state_transition[]", graph.transitions),
-        )
+        states = ffi.from_buffer("hs_state[]", graph.states)
+        arcs = ffi.from_buffer("hs_state_transition[]", graph.transitions)
         pointer = ffi.new("hs_state_graph *", [states, arcs, len(states), len(arcs)])
-        inputs = (
-            mixtures.handle if mixtures else ffi.NULL,
-            ffi.from_buffer("float[]", frames),
-            *frames.shape,
-        )
+        scorer = mixtures.handle if mixtures else ffi.NULL
+        inputs = scorer, ffi.from_buffer("float[]", frames), *frames.shape
         found = ffi.new("hs_alignment *", [-np.inf])
         for beam in (search.beam, _WIDEST_BEAM) if len(frames) else ():
             options = ffi.new("hs_trainer_options *", [beam, search.acoustic_scale, search.viterbi])
             call(lib.hs_trainer_align, self._handle, pointer, *inputs, options, found)
             if found.occupancy_count:
                 break
-        return found.score, _copy(found.occupancies, found.occupancy_count, OCCUPANCY)
+        return found.score, copied(found.occupancies, found.occupancy_count, OCCUPANCY)
+
+    def best_path(self, graph: StateGraph, frames: Array, mixtures: Accumulator | None) -> Array:
+        """Each frame's output, or nothing if no path fits."""
+        _, path = self.align(graph, frames, mixtures, Search(viterbi=True))
+        return path["output"][np.argsort(path["frame"])]
 
     def score(self, cells: Array, features: Array, mixtures: Accumulator) -> Array:
         """The log likelihood of each `OCCUPANCY`'s frame under its output."""
         frames, scores = mixtures.checked(features, cells), np.empty(len(cells), np.float32)
         inputs = mixtures.handle, ffi.from_buffer("float[]", frames), len(frames)
         wanted = ffi.from_buffer("hs_occupancy[]", np.ascontiguousarray(cells))
-        call(
-            lib.hs_trainer_score,
-            self._handle,
-            *inputs,
-            wanted,
-            len(cells),
-            ffi.from_buffer("float[]", scores),
-        )
+        found = ffi.from_buffer("float[]", scores)
+        call(lib.hs_trainer_score, self._handle, *inputs, wanted, len(cells), found)
         return scores
-
-
-def _copy(pointer: Any, count: int, dtype: np.dtype[np.void]) -> Array:
-    return np.frombuffer(bytearray(ffi.buffer(pointer, count * dtype.itemsize)) if count else b"", dtype)

@@ -56,7 +56,7 @@ def reestimated(old: Gaussians, sums: GaussianSums, floor: Array, smoothing: flo
     likeliest = np.where(seen, sums.moments[:, 1] / counts - means**2, old.variances)
     smoothed = smoothed_variances(counts, likeliest, floor, smoothing)
     variances = smoothed.clip(np.minimum(likeliest, old.variances), np.maximum(likeliest, old.variances))
-    weights = counts[:, 0] / np.add.reduceat(counts[:, 0], old.starts)[old.outputs]
+    weights = counts[:, 0] / old.output_totals(counts[:, 0])
     return Gaussians(means, variances, weights, old.sizes)
 
 

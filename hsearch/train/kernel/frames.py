@@ -10,11 +10,11 @@ from hsearch.errors import InputError
 from hsearch.models.folder import Classifier
 from hsearch.scorers.kernel_machine import KernelMachine
 from hsearch.train.corpus import Example
-from hsearch.train.estimation.inner_loops import Search, Trellis
+from hsearch.train.estimation.inner_loops import Trellis
 from hsearch.train.kernel.fitting import fit_interruptibly
 from hsearch.train.options import Options
 from hsearch.train.projection_steps import project
-from hsearch.train.stages import Stage, bootstrap, flat, mixtures, tied
+from hsearch.train.stages import TRI_SYSTEM, Stage
 from hsearch.train.trainer import Trainer
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def stages(kind: str) -> list[Stage]:
     def classifier(trainer: Trainer) -> None:
         _train(trainer, kind)
 
-    return [flat, bootstrap, tied, mixtures, classifier]
+    return [*TRI_SYSTEM, classifier]
 
 
 def _train(trainer: Trainer, kind: str) -> None:
@@ -71,11 +71,8 @@ def _align(trainer: Trainer) -> States:
     assert scorer
     for example in (own for own in _examples(trainer) if not own.is_copy):
         name = example.utterance.name
-        _, path = trellis.align(
-            trainer.data.graphs[name], scorer(example.features), None, Search(viterbi=True)
-        )
-        if len(path):
-            states[name] = path["output"][np.argsort(path["frame"])]
+        if len(path := trellis.best_path(trainer.data.graphs[name], scorer(example.features), None)):
+            states[name] = path
     return states
 
 

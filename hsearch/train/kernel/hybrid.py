@@ -12,7 +12,6 @@ from hsearch.classifiers import make_classifier
 from hsearch.decoder import Decoder
 from hsearch.errors import InputError
 from hsearch.evaluation import count_errors
-from hsearch.grammar.grammar import Grammar
 from hsearch.models.folder import Classifier
 from hsearch.models.hybrid import ORACLE, HybridRescorer, PhoneClassifier, distinct_spans
 from hsearch.models.model import Model
@@ -23,9 +22,10 @@ from hsearch.train.estimation.frame_classes import sum_by_class
 from hsearch.train.estimation.linear import lda
 from hsearch.train.kernel.fitting import fit_interruptibly
 from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of, read_speech
-from hsearch.train.stages import Stage, all_speakers, bootstrap, flat, mixtures, tied
+from hsearch.train.stages import TRI_SYSTEM, Stage, all_speakers
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts
+from hsearch.train.tuning import word_loop, words_of
 
 _CONTEXT = 4
 _WIDTH = 60
@@ -51,7 +51,7 @@ def stages(kind: str) -> list[Stage]:
     def hybrid(trainer: Trainer) -> None:
         trainer.parameters.classifier = HybridTraining(trainer).fit(kind)
 
-    return [flat, bootstrap, tied, mixtures, hybrid]
+    return [*TRI_SYSTEM, hybrid]
 
 
 class _Trial(NamedTuple):
@@ -111,13 +111,7 @@ class HybridTraining:
     def _decoder(self, **request: Any) -> Decoder:
         if grammar := self._trainer.options.grammar:
             return Decoder(grammar, self._model, reject=0, **request)
-        decoder = Decoder(
-            Grammar.parse("start = $words+/0.9/; list words;"), self._model, reject=0, **request
-        )
-        decoder.set_list(
-            "words", sorted({word for said in self._trainer.sentences() for word in said.split()})
-        )
-        return decoder
+        return word_loop(self._model, words_of(self._trainer.sentences()), **request)
 
     def _segments(self) -> Iterator[Segments]:
         """The true phones, the same as heard from other vocal tracts, and spans that are no phone."""
@@ -144,10 +138,8 @@ class HybridTraining:
     def _held_out(self) -> Iterator[_Trial]:
         decoder, transcripts = self._decoder(nbest=HybridRescorer.nbest), Transcripts(self._model)
         for text, features in self._trainer.trials():
-            found, reference = (
-                decoder.decode_features(features).alternatives,
-                transcripts.segment(text, features),
-            )
+            found = decoder.decode_features(features).alternatives
+            reference = transcripts.segment(text, features)
             if found and reference.status == "match":
                 scores, errors = np.array([(own.score, _errors(text, own)) for own in found]).T
                 yield _Trial(features, phones_of(reference), list(map(phones_of, found)), scores, errors)

@@ -14,9 +14,10 @@ from hsearch.scorers.segments import SegmentScorer
 from hsearch.train.corpus import Example
 from hsearch.train.kernel.segmental_classifier import fit_segments
 from hsearch.train.kernel.segmental_examples import Lesson, spans_of
-from hsearch.train.stages import Stage, bootstrap, flat, lda_mllt, mixtures, tied
+from hsearch.train.stages import LDA_SYSTEM, Stage
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts
+from hsearch.train.tuning import words_of
 
 _SETTINGS = {"scale": 12.0, "penalty": 0.0, "beam": 210.0}
 _MOST_FRAMES = 1_000_000  # the classifiers sample their rows, so more would only cost time
@@ -46,7 +47,7 @@ def stages(kind: str) -> list[Stage]:
         lessons += decoded_lessons(trainer.model(), examples, trainer.options.seed)
         trainer.parameters.classifier = _fit(trainer, kind, lessons)
 
-    return [flat, bootstrap, tied, lda_mllt, mixtures, segments, retraining]
+    return [*LDA_SYSTEM, segments, retraining]
 
 
 def decoded_lessons(model: Model, examples: list[Example], seed: int) -> Iterator[Lesson]:
@@ -61,7 +62,7 @@ def decoded_lessons(model: Model, examples: list[Example], seed: int) -> Iterato
     scored = Model(table, model.labels, levels=model.levels)
     transcripts = Transcripts(scored)
     loop = Decoder(Grammar.parse("start = $words+; list words;"), scored, reject=0)
-    loop.set_list("words", sorted({word for own in examples for word in own.utterance.text.split()}))
+    loop.set_list("words", words_of(own.utterance.text for own in examples))
     for example in examples:
         scores = scorer.score_all(example.features)
         aligned = transcripts.segment(example.utterance.text, example.features)

@@ -66,9 +66,7 @@ class _Passes:
             for utterance, span in speaker.spans():
                 if lesson := lesson_of.get(utterance):
                     own = features[span]
-                    accuracy, cells = signed_occupancies(
-                        lesson.competitors, lesson.transcript, own, mixtures, criterion
-                    )
+                    accuracy, cells = signed_occupancies(lesson.competitors, own, mixtures, criterion)
                     accuracies.append(accuracy)
                     pulls = mixtures.add(own, cells[np.abs(cells["share"]) > _LEAST_SHARE], with_pulls=True)
                     slopes[span] = pulls[:, 1] - pulls[:, 0] * own
@@ -116,9 +114,8 @@ class FeatureAccuracy:
         self._trainer, self._lattices, self._criterion = trainer, lattices, criterion
         self._start, self._shards = trainer.parameters.gaussians, trainer.shards()
         count = len(self._shards)
-        self._groups = (
-            np.arange(count) * min(count, _MOST_GROUPS) // count
-        )  # a speaker may fill several shards
+        # Neighbours share a group, since a speaker may fill several shards.
+        self._groups = np.arange(count) * min(count, _MOST_GROUPS) // count
         self._files = [trainer.work / f"memberships-{number}.npz" for number in range(count)]
         passes = self._passes(trainer.front_end().transform)
         for path, shard in zip(self._files, self._fitted(), strict=True):
@@ -164,7 +161,7 @@ class FeatureAccuracy:
     def _direct(
         self, passes: _Passes, shards: list[Shard], gaussians: list[Gaussians], criterion: Criterion
     ) -> Iterator[_Direct]:
-        lessons = (self._lattices.lessons(shard, shard.features()) for shard in shards)
+        lessons = map(self._lattices.lessons, shards)
         return self._trainer.data.map(
             partial(passes.direct, criterion), map(Shard.loaded, shards), lessons, gaussians
         )

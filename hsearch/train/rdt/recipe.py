@@ -103,9 +103,8 @@ def _candidates(trainer: Trainer, objective: FeatureAccuracy) -> list[_Candidate
     def cost(steps: Array) -> tuple[float, Array]:
         point = _FIRST_STEP * steps  # L-BFGS begins with a step of length 1
         right_phones, slopes = objective(units.transform(point), units.trained)
-        return _PENALTY * float(point @ point) / 2 - right_phones, _FIRST_STEP * (
-            _PENALTY * point - units.slopes(slopes)
-        )
+        value = _PENALTY * float(point @ point) / 2 - right_phones
+        return value, _FIRST_STEP * (_PENALTY * point - units.slopes(slopes))
 
     def judge(intermediate_result: OptimizeResult) -> None:
         transform = units.transform(_FIRST_STEP * intermediate_result.x)

@@ -25,10 +25,8 @@ def memberships(gaussians: Gaussians, features: Array, outputs: Array) -> sparse
     bases = np.log(gaussians.weights) + (np.log(precisions) - gaussians.means * pulls).sum(axis=1) / 2
     entries = [(np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
     for output in np.unique(outputs[outputs >= 0]):
-        frames, own = (
-            np.flatnonzero(outputs == output),
-            slice(starts[output], starts[output] + gaussians.sizes[output]),
-        )
+        frames = np.flatnonzero(outputs == output)
+        own = slice(starts[output], starts[output] + gaussians.sizes[output])
         scores = bases[own] + features[frames] @ pulls[own].T - features[frames] ** 2 @ precisions[own].T / 2
         shares = softmax(scores, axis=1)
         rows, columns = np.nonzero(shares > _LEAST_MEMBERSHIP)
@@ -57,7 +55,7 @@ class Refit:
         means = (sums.moments[:, 0] + _PRIOR_FRAMES * start.means) / self._counts
         squares = (sums.moments[:, 1] + _PRIOR_FRAMES * (start.variances + start.means**2)) / self._counts
         variances = smoothed_variances(self._counts, squares - means**2, floor, smoothing)
-        weights = self._counts[:, 0] / np.add.reduceat(self._counts[:, 0], start.starts)[start.outputs]
+        weights = self._counts[:, 0] / start.output_totals(self._counts[:, 0])
         self.gaussians = replace(start, means=means, variances=variances, weights=weights)
 
     def moment_slopes(self, signed: GaussianSums) -> Array:

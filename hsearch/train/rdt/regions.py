@@ -9,7 +9,7 @@ from hsearch.frontend.transform import INPUT, PROJECTED, Transform
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.estimation import maximization
 from hsearch.train.estimation.frame_classes import sum_by_class
-from hsearch.train.estimation.inner_loops import OCCUPANCY, Accumulator
+from hsearch.train.estimation.inner_loops import Accumulator, sure_occupancies
 from hsearch.train.options import Regions
 
 TRAINED = SHARED, PROJECTIONS, OFFSETS = "shared", "projections", "offsets"
@@ -61,8 +61,7 @@ def with_regions(linear: Transform, design: Regions, features: Array, seed: int)
 
 def _global_mixture(features: Array, size: int, seed: int) -> Gaussians:
     """Of all the frames, whatever their states. Too few frames give fewer Gaussians."""
-    frames, random = np.zeros(len(features), OCCUPANCY), np.random.default_rng(seed)
-    frames["frame"], frames["share"] = np.arange(len(features)), 1
+    frames, random = sure_occupancies(np.zeros(len(features), int)), np.random.default_rng(seed)
     count, moments = sum_by_class(frames["output"], 1, features)
     floor = maximization.variance_floor(count, moments)
     mixture = maximization.single_gaussians(count, moments, floor, 0)
