@@ -230,3 +230,14 @@ def test_lenient_accuracy_takes_any_plausible_alignment_as_right():
     gained = strict.cells[(lenient.accuracies > 0) != (strict.accuracies > 0)]
     assert gained[["frame", "output"]].tolist() == [(2, 2)]
     assert lenient.phone_count == len(SAID) * lenient.accuracies.max()
+
+
+@pytest.mark.parametrize("recipe", ["mpe", "rdt"])
+def test_data_with_nothing_to_hold_out_is_told_so(language, tmp_path, recipe):
+    (data := tmp_path / "data").mkdir()
+    (data / "wav.scp").write_text(f"u0-0 {language.training / 'u0-0.wav'}\n")
+    (data / "text").write_text((language.training / "text").read_text().splitlines()[0])
+    with pytest.warns(HsearchWarning) as caught:
+        trainer = train(data, tmp_path / "model", recipe, language.options)
+    assert any("too few usable utterances" in str(own.message) for own in caught)
+    assert not any(iteration.is_discriminative for iteration in trainer.parameters.history)

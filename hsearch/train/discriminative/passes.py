@@ -144,11 +144,18 @@ def _sum_lessons(
     return _Sums(omission.undone(gained.sums), omission.undone(lost.sums), right_phones, phone_count)
 
 
+def why_not_kept(trainer: Trainer) -> str:
+    if trainer.trials():
+        return "did not help on held-out speech"
+    return "needs held-out speech, and the data has too few usable utterances to spare any"
+
+
 def rehearsal_of(criterion: Criterion) -> Stage:
     """It precedes `all_speakers`, since speakers whom the Gaussians have heard cannot tell when to stop."""
 
     def rehearsal(trainer: Trainer) -> None:
-        trainer.parameters.rehearsed = Discrimination(trainer).rehearse(criterion)
+        if trainer.trials():
+            trainer.parameters.rehearsed = Discrimination(trainer).rehearse(criterion)
 
     return rehearsal
 
@@ -165,5 +172,5 @@ def _perform(trainer: Trainer, criterion: Criterion) -> None:
     if count := trainer.parameters.rehearsed:
         Discrimination(trainer).train(criterion, count)
     else:
-        message = f"{criterion.name} did not help on held-out speech, so the model is that of the recipe tri"
+        message = f"{criterion.name} {why_not_kept(trainer)}, so the model is that of the recipe tri"
         warnings.warn(message, HsearchWarning, stacklevel=2)

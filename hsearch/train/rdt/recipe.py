@@ -13,6 +13,7 @@ from hsearch.frontend.parts import Mixing
 from hsearch.frontend.transform import Transform
 from hsearch.train.competitors import Criterion
 from hsearch.train.discriminative.lattices import Lattices
+from hsearch.train.discriminative.passes import why_not_kept
 from hsearch.train.rdt.feature_accuracy import FeatureAccuracy
 from hsearch.train.rdt.regions import TRAINED, with_regions
 from hsearch.train.stages import LDA_SYSTEM, Stage, adaptive, all_speakers, fit_speakers
@@ -82,6 +83,8 @@ def improve_transform(trainer: Trainer) -> bool:
     The trainer gets the iteration with the highest held-out accuracy among those that add no held-out
     word errors beyond chance, and Gaussians that fit it.
     """
+    if not trainer.trials():
+        return False
     own, lattices = trainer.parameters, Lattices(trainer, _BEAM, lenient=True)
     objective, before = FeatureAccuracy(trainer, lattices, CRITERION), (own.transform, own.gaussians)
     allowed = lattices.tolerated_errors(own.gaussians)
@@ -149,7 +152,7 @@ def rdt(trainer: Trainer) -> None:
     usual = trainer.parameters.perturbations
     trainer.perturb(usual or _WARPS)
     if not improve_transform(trainer):
-        _warn()
+        _warn(trainer)
     trainer.perturb(usual)
 
 
@@ -161,15 +164,15 @@ def adapted_rdt(trainer: Trainer) -> None:
         fit_speakers(trainer, rounds=2)
     own.first_pass = None
     if not improve_transform(trainer):
-        _warn()
+        _warn(trainer)
     own.gaussians, own.speakers = general, {}
     with trainer.in_stage("mixtures"):
         trainer.reestimate()
         trainer.reestimate()
 
 
-def _warn() -> None:
-    message = "training the transform did not help on held-out speech, so it stays as it was"
+def _warn(trainer: Trainer) -> None:
+    message = f"training the transform {why_not_kept(trainer)}, so it stays as it was"
     warnings.warn(message, HsearchWarning, stacklevel=3)
 
 
