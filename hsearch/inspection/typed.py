@@ -8,6 +8,7 @@ from hsearch.grammar.lists import ListSource
 from hsearch.grammar.words import fold
 from hsearch.inspection.subject import Subject, choose_model
 from hsearch.models.loading import GrammarSource, ModelSource, names_grammar_file
+from hsearch.network.tokens import UNLISTED
 from hsearch.result.result import Result
 from hsearch.search.sentences import SentenceParser
 
@@ -37,4 +38,7 @@ def check_sentence(
     read = fold if subject.stack.layers[level].name == "word" else str
     known = set(map(read, known))
     words = dict.fromkeys(sentence.split())
-    return result, [w for w in words if known.isdisjoint([read(w), read(w.strip(string.punctuation))])]
+    unknown = [word for word in words if known.isdisjoint([read(word), read(word.strip(string.punctuation))])]
+    if subject.ngrams or UNLISTED in known:
+        unknown = [word for word in unknown if not parser.can_spell(word.strip(string.punctuation))]
+    return result, unknown

@@ -1,6 +1,8 @@
 """Parses typed sentences with the same search: each word is one frame that only that word fits."""
 
+import re
 import string
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_
 from hsearch.network.garbage import uses_garbage
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Layer, Stack, Tier
+from hsearch.network.tokens import UNLISTED
 from hsearch.result.result import Node, Result
 from hsearch.search.searcher import Searcher
 
@@ -23,31 +26,48 @@ class SentenceParser(Searcher):
 
     def __init__(self, grammar: GrammarSource, model: ModelSource | None = "en-us") -> None:
         stack = load_stack(grammar, None if model is None else load_model(model))
-        super().__init__(down_to_text(stack), {"exact": True}, 1)
+        tiers = stack.layers[stack.text_level].tiers
+        is_open = any(rule.head == UNLISTED for tier in tiers for rule in tier.source.rules)
+        self._speller = stack.speller if is_open else None
+        super().__init__(replace(down_to_text(stack), takes_unlisted_words=is_open), {"exact": True}, 1)
+
+    def can_spell(self, word: str) -> bool:
+        """Whether the model's open vocabulary could write it, were it not listed."""
+        return self._speller is not None and bool(self._speller([word], strictly=True).words)
 
     def parse(self, sentence: str) -> Result:
         """The result that decoding the sentence would give, without times or the levels below the words."""
-        columns = self._columns(sentence.split())
+        columns, unlisted = self._columns(sentence.split())
         outputs = self.network.vocabularies[-1]
         scores = np.full((len(columns), len(outputs.names) + 1), -np.inf, np.float32)  # with a column for -1
         scores[:, outputs.find(GARBAGE)] = _GARBAGE_SCORE
         scores[np.arange(len(columns)), columns] = 0
         result = self._search(scores[:, :-1].copy(), None)
-        return replace(result, make_tree=_untimed(result.tree).copy)
+        in_text, in_tree = iter(unlisted), iter(unlisted)
+        text = re.sub(UNLISTED, lambda match: next(in_text, match[0]), result.text)
+        return replace(result, text=text, make_tree=_untimed(result.tree, in_tree).copy)
 
-    def _columns(self, words: list[str]) -> list[int]:
-        """A word that is no symbol may begin a quoted one, or carry punctuation."""
+    def _columns(self, words: list[str]) -> tuple[list[int], list[str]]:
+        """A word that is no symbol may begin a quoted one, or carry punctuation.
+
+        Failing that, it is spelled out if it can be. Those words are returned too.
+        """
         symbols, outputs = self.network.vocabularies[-2:]
-        columns, done = [], 0
+        columns, unlisted, done = [], [], 0
         while done < len(words):
             readings = [
                 (" ".join(words[done : done + span]), span) for span in range(1, _MOST_WORDS_IN_A_SYMBOL)
             ]
             readings += [(text.strip(string.punctuation), span) for text, span in readings]
             text, span = next((reading for reading in readings if symbols.find(reading[0]) >= 0), (None, 1))
+            if text == UNLISTED:
+                unlisted.append(text)
+            elif text is None and self.can_spell(bare := words[done].strip(string.punctuation)):
+                text = UNLISTED
+                unlisted.append(bare)
             columns.append(-1 if text is None else outputs.find(symbols.names[symbols.find(text)]))
             done += span
-        return columns
+        return columns, unlisted
 
 
 def down_to_text(stack: Stack) -> Stack:
@@ -77,9 +97,15 @@ def _spelling_heads(tier: Tier, rules: list[Rule]) -> Tier:
     return Tier(replace(tier.source, rules=rules), Scope((rule.body for rule in rules), {}), tier.classes)
 
 
-def _untimed(nodes: list[Node]) -> list[Node]:
+def _untimed(nodes: list[Node], unlisted: Iterator[str]) -> list[Node]:
     return [
-        Node(node.level, node.symbol, node.score, node.filler, children=_untimed(node.children))
+        Node(
+            node.level,
+            next(unlisted, UNLISTED) if node.symbol == UNLISTED else node.symbol,
+            node.score,
+            node.filler,
+            children=_untimed(node.children, unlisted),
+        )
         for node in nodes
         if node.level != _TYPED
     ]
