@@ -30,12 +30,10 @@ if TYPE_CHECKING:
     from hsearch.search.spotting import Spotter
 
 __all__ = [
-    "Aligner", "Alignment",
-    "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError", "HsearchWarning",
-    "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result", "SegmentKernelScorer",
-    "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence", "compile_grammar",
-    "draw_grammar",
-    "load_model", "with_priors",
+    "Aligner", "Alignment", "CScorer", "CtcModel", "Decoder", "Grammar", "GrammarError", "HsearchError",
+    "HsearchWarning", "InputError", "KernelScorer", "Lattice", "Model", "ModelError", "Node", "Result",
+    "SegmentKernelScorer", "SegmentScorer", "SentenceParser", "Spotter", "check_grammar", "check_sentence",
+    "compile_grammar", "draw_grammar", "load_model", "with_priors",
 ]  # fmt: skip
 
 _MODULES = {

@@ -119,11 +119,8 @@ class FlatTree:
         return [self._made[index] for index in indices]
 
     def _make(self, nodes: Array) -> list[Node]:
-        names, rate, spelled = (
-            self.names,
-            self.frame_rate,
-            range(self.spellings_address, self.spellings_address + len(self.spellings)),
-        )
+        names, rate = self.names, self.frame_rate
+        spelled = range(self.spellings_address, self.spellings_address + len(self.spellings))
         return [
             Node(
                 names[level],

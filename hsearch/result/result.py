@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 __all__ = ["Node", "Result", "Status"]
 
 Status = Literal["match", "no_match", "no_input", "error"]
+_FIELDS = ("status", "text", "confidence", "score", "acoustic_score", "language_score", "intent", "slots")
+_OPTIONAL_FIELDS = ("slot_confidences", "tags", "start", "end", "ended_by")
 _ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "confidence", "intent", "slots")
 
 
@@ -89,23 +91,9 @@ class Result:
         return replace(ranked[0], alternatives=ranked, lattice=self.lattice) if ranked else Result("no_match")
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {
-            name: getattr(self, name)
-            for name in (
-                "status",
-                "text",
-                "confidence",
-                "score",
-                "acoustic_score",
-                "language_score",
-                "intent",
-                "slots",
-            )
-        }
-        optional = "slot_confidences", "tags", "start", "end", "ended_by"
-        fields |= {
-            name: getattr(self, name) for name in optional if getattr(self, name) not in (None, [], {})
-        }
+        fields = {name: getattr(self, name) for name in _FIELDS}
+        optional = {name: getattr(self, name) for name in _OPTIONAL_FIELDS}
+        fields |= {name: value for name, value in optional.items() if value not in (None, [], {})}
         fields["tree"] = [node.to_dict() for node in self.tree]
         if self.alternatives:
             fields["alternatives"] = [

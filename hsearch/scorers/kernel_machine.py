@@ -42,9 +42,8 @@ class Kernel:
             values -= np.einsum("ij,ij->i", rows, rows)[:, None] / 2
             values -= np.einsum("ij,ij->i", columns, columns) / 2
             values *= np.float32(2 * self.gamma)
-            np.exp(
-                values.clip(-80, 0, out=values), out=values
-            )  # subnormal numbers would slow all that follows
+            values.clip(-80, 0, out=values)  # subnormal numbers would slow all that follows
+            np.exp(values, out=values)
         elif self.kind == "poly":
             values *= np.float32(self.gamma)
             values += np.float32(self.coef0)

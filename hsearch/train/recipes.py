@@ -37,7 +37,8 @@ RECIPES: dict[str, list[Stage]] = {
     "mpe": [*TRI_SYSTEM, rehearsal_of(MPE), all_speakers, mpe],
 }
 
-TRANSFORM_RECIPES = "rdt", "sat-rdt"  # their stages are in hsearch.train.rdt.recipe, which is slow to import
+# Their stages are in hsearch.train.rdt.recipe, which is slow to import.
+TRANSFORM_RECIPES = "rdt", "sat-rdt"
 
 # Each ends in a kernel classifier. Its stages are `stages(kind)` of the module hsearch.train.kernel.USE.
 KERNEL_RECIPES = {

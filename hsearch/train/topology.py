@@ -53,9 +53,8 @@ class Topology:
         for state, declared in zip(self.states, self.stays[1:].tolist(), strict=True):
             stays.append(declared and trained_stays.get(state, declared))
         if np.array_equal(self.moves, np.roll(np.eye(len(names)), 1, axis=1)):
-            return " ".join(
-                f"{name}+/{stay:.4g}/" if stay else name for name, stay in zip(names, stays, strict=True)
-            ).strip()
+            pairs = zip(names, stays, strict=True)
+            return " ".join(f"{name}+/{stay:.4g}/" if stay else name for name, stay in pairs).strip()
         lines = []
         for source, (stay, row) in enumerate(zip(stays, self.moves, strict=True)):
             arcs = [(source, stay), *((target, (1 - stay) * row[target]) for target in range(1, len(row)))]

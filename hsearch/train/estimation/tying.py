@@ -81,9 +81,8 @@ class TreeGrower:
         numbers = {unit: number for number, unit in enumerate([EDGE, *self._design.topologies])}
         membership = np.array([[unit in own for own in sets] for unit in numbers])
         windows = np.array([[numbers[unit] for unit in context.window] for context in contexts])
-        offsets = sorted(range(-width, width + 1), key=abs)[
-            1:
-        ]  # in a tie the nearer neighbour is asked about
+        # In a tie, the nearer neighbour is asked about.
+        offsets = sorted(range(-width, width + 1), key=abs)[1:]
         questions = [Question(offset, own) for offset in offsets for own in sets]
         answers = [membership[windows[:, width + offset]] for offset in offsets]
         answers.append(np.array([(context.first, context.last) for context in contexts]))
