@@ -40,6 +40,8 @@ bool hs_graph_check_start(hs_graph_check *check, hs_blob *blob, const hs_network
                           int32_t *level_of_part);
 /* Checks all that can be reached from a node. */
 void hs_check_graph_from(hs_graph_check *check, int64_t node, int32_t level);
+/* Once all that can be reached has passed. */
+void hs_check_calls(const hs_graph_check *check);
 void hs_graph_check_free(hs_graph_check *check);
 
 #endif

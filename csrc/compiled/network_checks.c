@@ -198,5 +198,6 @@ void hs_check_network(hs_blob *blob, const hs_network *network, int32_t *level_o
         check_decisions(blob, prefix, &network->levels[index], count_below);
         count_below = check_subgraphs(&graphs, prefix, index);
     }
+    if (blob->status == HS_OK) hs_check_calls(&graphs);
     hs_graph_check_free(&graphs);
 }

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 import hsearch
+from hsearch.blob import unpack
 from hsearch.compiled.layout import HEADER
 from hsearch.compiled.writing import sealed
 from hsearch.native import call, create, ffi, lib
+from hsearch.network.records import STEP, Step
 from tests.fuzz import binary_damage as damage
 from tests.fuzz import small_files
 
@@ -93,6 +95,16 @@ def test_a_compiled_file_that_is_wrong_under_a_right_checksum(kind, seeds, tmp_p
 
     counts = outcomes(seeds, attempt)
     assert counts["refused"] and counts[usual]
+
+
+def test_a_call_that_would_nest_without_end_is_refused(tmp_path):
+    path, _ = small_files.write_compiled("nested", tmp_path)
+    contents = np.fromfile(path, np.uint8)[HEADER.itemsize :]
+    kinds = unpack(unpack(contents)["network"])["steps"].view(STEP)["kind"]
+    kinds[kinds == Step.RECURSE] = Step.CALL
+    replace_file(path, sealed(contents))
+    with pytest.raises(hsearch.GrammarError, match="damaged: bad calls"):
+        hsearch.Decoder(path)
 
 
 def test_any_other_damage_to_a_compiled_file_is_refused(seeds, tmp_path):
