@@ -133,7 +133,9 @@ def anchors_of(page):
 
 def links_of(page):
     spans = [span for token in tokens_of(page) for span in token.children or ()]
-    return [span.attrs.get("href") or span.attrs["src"] for span in spans if span.type in ("link_open", "image")]
+    return [
+        span.attrs.get("href") or span.attrs["src"] for span in spans if span.type in ("link_open", "image")
+    ]
 
 
 @pytest.mark.parametrize("page", [*PAGES, "examples/audio/README.md", "benchmarks/README.md"])

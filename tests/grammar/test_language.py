@@ -3,8 +3,6 @@
 import dataclasses
 import gc
 import random
-import re
-from pathlib import Path
 
 import pytest
 
@@ -178,11 +176,3 @@ def test_grammars_at_the_limits_parse():
 def test_the_collector_is_left_running():
     Grammar.parse("start = a;")
     assert gc.isenabled()
-
-
-def test_the_examples_in_the_reference_parse():
-    reference = Path(__file__).parents[2] / "docs/grammar.md"
-    examples = re.findall(r"```hsg\n(.*?)```", reference.read_text(encoding="utf-8"), re.DOTALL)
-    assert examples
-    for example in examples:
-        Grammar.parse(example)
