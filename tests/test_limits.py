@@ -72,6 +72,7 @@ CASES = {
     "doubling options.hsg": (helpers("[<h%m>] [<h%m>]"), TOO_LONG),
     "doubling slots.hsg": (helpers("<h%m> <h%m>", last="x:()"), TOO_LONG),
     "doubling levels.hsg": (levels("[a] [a]"), TOO_LONG),
+    "empty levels.hsg": (levels("[a] [a]", 19), "more than 10 levels"),
     "doubling.gram": (JSGF + "public " + chain("<r%n> = <r%m> <r%m>;", 40) + "<r40> = a;", TOO_LONG),
     "doubling.abnf": (ABNF + chain("$r%n = $r%m $r%m;", 40) + "$r40 = a;", TOO_LONG),
     "doubling.grxml": (

@@ -3,6 +3,7 @@
 import math
 
 from hsearch.errors import GrammarError, Place
+from hsearch.grammar.limits import MAX_EMPTY_LEVELS
 from hsearch.grammar.syntax import Rule
 from hsearch.network.automaton import SELF, Automaton, Call, Label, Part
 from hsearch.network.stack import Layer, Stack
@@ -15,6 +16,7 @@ _Gains = dict[int | None, float]
 
 def check_cycles(stack: Stack, vocabularies: list[Vocabulary], automata: dict[Rule, Automaton]) -> None:
     gains: _Gains = {}
+    empty_levels = 0
     for level in reversed(range(len(stack.layers))):
         layer = stack.layers[level]
         scorer = _EmptyScorer(layer, vocabularies[level], gains)
@@ -29,6 +31,9 @@ def check_cycles(stack: Stack, vocabularies: list[Vocabulary], automata: dict[Ru
             if level and gain > -math.inf:
                 head = None if rule.head is None else vocabularies[level - 1].find(rule.head)
                 gains[head] = max(gain, gains.get(head, -math.inf))
+        if (empty_levels := empty_levels + bool(gains)) > MAX_EMPTY_LEVELS:
+            message = f"more than {MAX_EMPTY_LEVELS} levels have rules that can match nothing"
+            raise GrammarError(message, fix="merge some, or make their rules take a symbol")
 
 
 def _refusal(place: Place | None) -> GrammarError:

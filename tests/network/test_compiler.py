@@ -102,3 +102,13 @@ def test_a_levels_own_pruning_applies_where_its_symbols_end(setting):
 def test_refusals(text, message):
     with pytest.raises(hsearch.GrammarError, match=message):
         decoder(text)
+
+
+def test_rules_that_take_turns_decide_as_those_that_share_questions(monkeypatch):
+    text = """start = (a | b | c)+;
+    level l { class x = a b;  * = SELF;  a when @x _ b = c;
+              a when @x _ @x = b;  a when b _ = a a;  * when c _ c = a; }"""
+    scores = np.random.default_rng(0).normal(size=(20, 6, len(LABELS)))
+    shared = [result.score for result in decoder(text).decode_batch(scores)]
+    monkeypatch.setattr("hsearch.network.decisions._MOST_SHARED", -math.inf)
+    assert [result.score for result in decoder(text).decode_batch(scores)] == pytest.approx(shared)
