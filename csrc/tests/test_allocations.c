@@ -180,7 +180,7 @@ static hs_status stream(run *own) {
     options.maximum = MOST_SECONDS;
     TRY(hs_stream_create(own->decoder, scorer_of(own), own->model.frontend, own->model.frontend_size,
                          &options, &own->stream, &error));
-    for (int round = 0; round < 3; round++) TRY(feed_stream(own));
+    for (int round = 0; round < (own->model.frontend ? 3 : 1); round++) TRY(feed_stream(own));
     hs_stream_finish(own->stream);
     return drain(own);
 }
