@@ -23,6 +23,7 @@ _STATUSES: dict[int, Status] = {
     lib.HS_NO_INPUT: "no_input",
 }
 _ROUNDING = 0.01
+_MOST_PASSED_OVER = 1000  # with weights so wild that scores lose their precision, every rival may seem better
 
 
 class Engine:
@@ -108,7 +109,9 @@ class Engine:
         """Asking for alternatives never changes the best, even if true back-off puts a rival above it."""
         alternatives = [best]
         found = ffi.new("hs_result *")
-        while len(alternatives) < count:
+        for _ in range(count + _MOST_PASSED_OVER):
+            if len(alternatives) == count:
+                break
             call(lib.hs_decoder_next_best, self._handle, found)
             if found.outcome != lib.HS_MATCH:
                 break
