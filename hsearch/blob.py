@@ -62,3 +62,10 @@ def pack_strings(strings: Iterable[str]) -> Blob:
 
 def unpack_strings(array: Blob) -> list[str]:
     return array.tobytes().decode().split("\0")[:-1]
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where each of some consecutive runs starts, and then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=starts[1:])
+    return starts

@@ -3,10 +3,10 @@
 import numpy as np
 
 from hsearch.align.costs import Costs
-from hsearch.blob import Array, Blob, pack
+from hsearch.blob import Array, Blob, pack, starts_of
 from hsearch.grammar.syntax import GARBAGE
 from hsearch.network.graphs import graph_arrays
-from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
+from hsearch.network.records import EDGE, NODE, STEP, Step, records
 
 LONGEST_SKIP = 250  # words
 _BACK_OFF = -4.0

@@ -1,6 +1,7 @@
 """The `hsearch` program: chooses a command, and turns its errors into messages and exit statuses."""
 
 import argparse
+import atexit
 import gc
 import os
 import warnings
@@ -43,6 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # OpenBLAS starts a spinning thread a core when NumPy loads, and decoding uses none of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # starting up makes many objects and little garbage
+    atexit.register(gc.freeze)  # or Python would search them all for cycles as it exits
     console.prepare_streams()
     try:
         arguments = _parse(argv)

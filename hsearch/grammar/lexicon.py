@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hsearch.blob import starts_of
 from hsearch.errors import GrammarError, Place
 from hsearch.files import read_text
 
@@ -41,8 +42,8 @@ class Lexicon:
         return Lexicon(
             list(itertools.compress(self.words, is_kept)),
             self.units,
-            _starts(counts[is_kept]),
-            _starts(lengths[variants]),
+            starts_of(counts[is_kept]),
+            starts_of(lengths[variants]),
             self.spelling[np.repeat(variants, lengths)],
             self.log_probability[variants],
         )
@@ -60,7 +61,7 @@ def lexicon_of(pronunciations: Mapping[str, Sequence[Sequence[str]]]) -> Lexicon
     variants = [variant for own in pronunciations.values() for variant in own]
     units, spelling = _intern(itertools.chain.from_iterable(variants))
     first_variant, first_unit = (
-        _starts(np.fromiter(map(len, items), np.intp)) for items in (pronunciations.values(), variants)
+        starts_of(np.fromiter(map(len, items), np.intp)) for items in (pronunciations.values(), variants)
     )
     free = np.zeros(len(variants), np.float32)
     return Lexicon(list(pronunciations), units, first_variant, first_unit, spelling, free)
@@ -81,11 +82,11 @@ def read_lexicon(path: str | os.PathLike[str]) -> Lexicon:
 
     rows = _distinct_rows(word_ids, table.spellings, log_probability)
     lengths = np.array([spelling.count(" ") + 1 for spelling in table.spellings])
-    first_unit = _starts(lengths[rows])
-    shifts = np.repeat(_starts(lengths)[rows] - first_unit[:-1], lengths[rows])
+    first_unit = starts_of(lengths[rows])
+    shifts = np.repeat(starts_of(lengths)[rows] - first_unit[:-1], lengths[rows])
     spelling = unit_ids[shifts + np.arange(first_unit[-1], dtype=np.int32)]
     return Lexicon(
-        words, units, _starts(np.bincount(word_ids[rows])), first_unit, spelling, log_probability[rows]
+        words, units, starts_of(np.bincount(word_ids[rows])), first_unit, spelling, log_probability[rows]
     )
 
 
@@ -155,7 +156,3 @@ def _distinct_rows(
         keep[row] = best.setdefault((word, spellings[row]), row) == row
     rows = np.argsort(word_ids, kind="stable")
     return rows[keep[rows]]
-
-
-def _starts(lengths: NDArray[np.intp]) -> NDArray[np.int32]:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)

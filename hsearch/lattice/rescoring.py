@@ -31,7 +31,7 @@ def rescore_lattice(lattice: Lattice, source: NGramSource, weight: float) -> Lat
     # For each node, the number of its copy for each history.
     copies: list[dict[int, int]] = [{} for _ in lattice.times]
     copies[0][ngram.start] = 0
-    rows = []
+    rows, lacking = [], dict[str, None]()
     for acoustic, old, tail, head, symbol in lattice.table.tolist():
         word, is_filler = lattice.symbols[symbol]
         for history, copy in copies[tail].items():
@@ -39,8 +39,12 @@ def rescore_lattice(lattice: Lattice, source: NGramSource, weight: float) -> Lat
             if (language := blend(old, new, weight)) > -math.inf:
                 head_copy = copies[head].setdefault(following, len(copies[head]))
                 rows.append((acoustic, language, tail, head, symbol, copy, head_copy))
+            else:
+                lacking[word] = None
     if not copies[-1]:
-        raise InputError("every path of the lattice has a word that the n-gram lacks")
+        raise InputError(
+            f"every path of the lattice has a word that the n-gram lacks: {', '.join(lacking):.200}"
+        )
     last = len(copies) - 1
     rows += [
         (0.0, blend(0.0, ngram.finish(history), weight), last, last + 1, len(lattice.symbols), copy, 0)

@@ -5,13 +5,13 @@ import warnings
 
 import numpy as np
 
-from hsearch.blob import Blob, pack, unpack
+from hsearch.blob import Blob, pack, starts_of, unpack
 from hsearch.errors import HsearchWarning
 from hsearch.grammar.hotwords import Hotwords
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.graphs import graph_arrays
 from hsearch.network.network import Network
-from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
+from hsearch.network.records import EDGE, NODE, STEP, Step, records
 from hsearch.network.stack import HIDDEN
 from hsearch.network.tokens import UNLISTED
 

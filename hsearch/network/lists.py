@@ -6,14 +6,14 @@ from itertools import count
 
 import numpy as np
 
-from hsearch.blob import Array, Blob, pack
+from hsearch.blob import Array, Blob, pack, starts_of
 from hsearch.collector import collection_paused
 from hsearch.errors import GrammarError
 from hsearch.grammar import syntax
 from hsearch.grammar.lists import Entries
 from hsearch.network.automaton import Action, Meaning, Tag
 from hsearch.network.graphs import graph_arrays
-from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
+from hsearch.network.records import EDGE, NODE, STEP, Step, records
 
 _FEWEST_OPTIONS = 500
 _BORDER = "\0"

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsearch.blob import Array, Blob, pack, unpack, unpack_strings
+from hsearch.blob import Array, Blob, pack, starts_of, unpack, unpack_strings
 from hsearch.cache import cached
 from hsearch.grammar.words import fold
 from hsearch.lm import NGramModel, read_ngram
 from hsearch.lm.model import END, ROOT, START, UNKNOWN
 from hsearch.network.graphs import graph_arrays
-from hsearch.network.records import EDGE, NODE, STEP, Step, records, starts_of
+from hsearch.network.records import EDGE, NODE, STEP, Step, records
 
 _FEWEST_BYTES_TO_CACHE = 100_000
 

@@ -67,13 +67,6 @@ def records(dtype: np.dtype[np.void], count: int, /, **columns: object) -> Array
     return array
 
 
-def starts_of(lengths: Array) -> Array:
-    """Where each of some consecutive runs starts, and then where the last one ends."""
-    starts = np.zeros(len(lengths) + 1, np.int32)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
-
-
 def string_table(strings: Iterable[str], prefix: str = "") -> dict[str, Array]:
     text = pack_strings(strings)
     starts = np.concatenate([[0], np.flatnonzero(text == 0) + 1], dtype=np.int32, casting="same_kind")

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from hsearch.blob import Array
+from hsearch.blob import Array, starts_of
 from hsearch.network.automaton import Automaton
 from hsearch.network.bulk import Lexicon
 from hsearch.network.graphs import GraphTable
-from hsearch.network.records import GRAPH_NODE, SPELLED, VARIANT, Column, records, starts_of
+from hsearch.network.records import GRAPH_NODE, SPELLED, VARIANT, Column, records
 from hsearch.network.vocabulary import Vocabulary
 
 _LONGEST_SPELLING = 64

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsearch.blob import Array
-from hsearch.network.records import EDGE, NODE, records, starts_of
+from hsearch.blob import Array, starts_of
+from hsearch.network.records import EDGE, NODE, records
 
 UNLISTED = "<unlisted>"
 """The word that stands for any string of letters. Results show the letters."""

@@ -11,12 +11,11 @@ from dataclasses import fields
 
 import numpy as np
 
-from hsearch.blob import Array, Blob, pack, pack_strings, unpack, unpack_strings
+from hsearch.blob import Array, Blob, pack, pack_strings, starts_of, unpack, unpack_strings
 from hsearch.grammar.lexicon import Lexicon
 from hsearch.grammar.words import fold
 from hsearch.lm.kneser_ney import BORDER, estimate
 from hsearch.lm.model import END, START, NGramModel
-from hsearch.network.records import starts_of
 from hsearch.pronunciation.alignment import Strings, align
 from hsearch.pronunciation.judge import Judge, train_judge
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsearch.blob import Array
-from hsearch.network.records import starts_of
+from hsearch.blob import Array, starts_of
 
 _LETTERS_EACH_SIDE, _GRAPHONES_AFTER = 5, 3
 _EMBEDDING, _HIDDEN = 12, 192

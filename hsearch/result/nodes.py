@@ -44,20 +44,17 @@ class Node:
         return Node, tuple(getattr(self, own.name) for own in fields(self)[:-1])
 
     def to_dict(self) -> dict[str, Any]:
+        # There is a node for each frame, and `round` is several times as slow when it is given digits.
         shown: dict[str, Any] = {"level": self.level, "symbol": self.symbol}
         if self.start is not None:
-            shown |= {
-                "start": round(self.start, 6),
-                "end": round(self.end or 0, 6),
-                "start_frame": self.start_frame,
-                "end_frame": self.end_frame,
-            }
-        shown["score"] = round(self.score, 4)
+            shown["start"], shown["end"] = round(self.start * 1e6) / 1e6, round((self.end or 0) * 1e6) / 1e6
+            shown["start_frame"], shown["end_frame"] = self.start_frame, self.end_frame
+        shown["score"] = round(self.score * 1e4) / 1e4
         if self.confidence is not None:
             shown["confidence"] = round(self.confidence, 4)
         if self.filler:
             shown["filler"] = True
-        shown["children"] = [child.to_dict() for child in self.children]
+        shown["children"] = list(map(Node.to_dict, self.children))
         return shown
 
 

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from hsearch.blob import starts_of
 from hsearch.grammar.lexicon import Lexicon
-from hsearch.network.records import starts_of
 from hsearch.text.english import SIGNS
 from hsearch.text.tokens import readings, without_accents
 
