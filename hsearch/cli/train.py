@@ -92,9 +92,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         transform.add_argument(name, dest=destination, metavar="N", type=options.whole_number, help=meaning)
     transform.add_argument(
         "--procedure",
-        choices=["alternating", "fixed", "simplified"],
-        help="for sat-rdt: train the transform before the speakers' and beneath them (the default), "
-        "only before, or only beneath",
+        choices=["fixed", "alternating", "simplified"],
+        help="for sat-rdt: train the transform before the speakers' (the default), "
+        "both before and beneath them, or only beneath",
     )
 
     kernels = parser.add_argument_group("svm and rvm recipes")

@@ -63,7 +63,7 @@ TRANSFORMS = {
     "splice": Regions(count=256, shared=False, projections=0),
     "fmpe": Regions(count=64, shared=False),
 }
-PROCEDURES = "alternating", "fixed", "simplified"
+PROCEDURES = "fixed", "alternating", "simplified"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -188,7 +188,7 @@ def test_resuming_on_other_processes_gives_the_same_model(language, tmp_path):
         if iteration.stage == "adapted_rdt":
             raise KeyboardInterrupt
 
-    options = replace(language.options, regions=Regions(count=4))
+    options = replace(language.options, procedure="alternating", regions=Regions(count=4))
     train(language.training, tmp_path / "whole", "sat-rdt", options)
     with pytest.raises(KeyboardInterrupt):
         train(language.training, tmp_path / "resumed", "sat-rdt", options, report=interrupt)
@@ -203,7 +203,7 @@ def test_resuming_on_other_processes_gives_the_same_model(language, tmp_path):
     [
         (["--recipe=tri", "--regions=8"], "no use for regions"),
         (["--recipe=tri", "--hlda"], "no use for hlda"),
-        (["--recipe=rdt", "--procedure=fixed"], "no use for procedure"),
+        (["--recipe=rdt", "--procedure=simplified"], "no use for procedure"),
         (["--recipe=rdt", "--projections=33"], "from 0 to 32"),
         (["--recipe=rdt", "--transform=splice", "--offsets=0"], "nothing to train"),
     ],
