@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from benchmarks import fsg
 from benchmarks.comparison import compare, measure, tabulate
-from benchmarks.contenders import Contender, beams, load_hsearch, load_pocketsphinx
+from benchmarks.contenders import Contender, beams, load_hsearch, load_pocketsphinx, with_and_without_avx512
 from benchmarks.corpus import load_clips
 from benchmarks.options import HSEARCH, POCKETSPHINX, Options
 from benchmarks.transcription import word_error_rate
@@ -39,7 +39,7 @@ def tune(options: Options) -> str:
 
 def _contenders(options: Options) -> Iterator[Contender]:
     if HSEARCH in options.decoders:
-        yield _hsearch(options, PENALTY)
+        yield from with_and_without_avx512(lambda: _hsearch(options, PENALTY))
     if POCKETSPHINX in options.decoders:
         yield from (_peer(options, {"wip": PEER_PENALTY, **settings}) for settings in PEER_SETTINGS)
 

@@ -7,7 +7,14 @@ from pathlib import Path
 from benchmarks import fsg
 from benchmarks.coffee_grammar import CoffeeGrammar
 from benchmarks.comparison import Judge, compare
-from benchmarks.contenders import Answer, Contender, beams, load_hsearch, load_pocketsphinx
+from benchmarks.contenders import (
+    Answer,
+    Contender,
+    beams,
+    load_hsearch,
+    load_pocketsphinx,
+    with_and_without_avx512,
+)
 from benchmarks.corpus import load_clips
 from benchmarks.options import HSEARCH, POCKETSPHINX, Options
 
@@ -42,7 +49,7 @@ def wrong_orders(grammar: CoffeeGrammar, folder: Path) -> Judge:
 
 def _contenders(grammar: CoffeeGrammar, options: Options) -> Iterator[Contender]:
     if HSEARCH in options.decoders:
-        yield load_hsearch(grammar.hsg())
+        yield from with_and_without_avx512(lambda: load_hsearch(grammar.hsg()))
     if POCKETSPHINX in options.decoders:
         arcs = fsg.shared_paths(grammar.templates())
         yield from (load_pocketsphinx(arcs, settings) for settings in PEER_SETTINGS)

@@ -1,16 +1,19 @@
 """Each decoder behind one call, from samples to words."""
 
+import os
 import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 import pocketsphinx
 
 import hsearch
 from benchmarks import fsg
 from benchmarks.corpus import RATE, Samples
-from benchmarks.options import HSEARCH, POCKETSPHINX, Settings, describe
+from benchmarks.options import AVX2, HSEARCH, POCKETSPHINX, Settings, describe
+from hsearch.simd import available_simd
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,14 @@ def hsearch_contender(decoder: hsearch.Decoder, setting: str) -> Contender:
         return Answer(result.text, result.slots)
 
     return Contender(HSEARCH, setting, recognize)
+
+
+def with_and_without_avx512(load: Callable[[], Contender]) -> Iterator[Contender]:
+    """Many processors have only AVX2. The second contender must be measured before the next is asked for."""
+    yield load()
+    if "avx512" in available_simd():
+        with mock.patch.dict(os.environ, HSEARCH_SIMD="avx2"):
+            yield replace(load(), setting=describe(AVX2))
 
 
 def load_pocketsphinx(arcs: list[fsg.Arc], settings: Settings) -> Contender:

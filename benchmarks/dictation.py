@@ -1,5 +1,6 @@
 """Read speech from `librispeech/dev-clean-160`, with the en-us model and its trigram."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -8,8 +9,9 @@ from benchmarks import markdown, ngram_loading, plot, process
 from benchmarks.comparison import Measurement, claims, measure, speed_claim, speedup, tabulate
 from benchmarks.contenders import hsearch_contender, pocketsphinx_contender
 from benchmarks.corpus import READ_SPEECH, list_recordings, load_clips
-from benchmarks.options import HSEARCH, POCKETSPHINX, Options, Settings, describe
+from benchmarks.options import AVX2, HSEARCH, POCKETSPHINX, Options, Settings, describe
 from benchmarks.transcription import word_error_rate
+from hsearch.simd import available_simd
 
 PEER_FAST = {"fwdflat": False, "bestpath": True, "maxhmmpf": 3000, "maxwpf": 10}
 WITH_RIVALS = {"lattice": True, "nbest": 10}
@@ -19,6 +21,7 @@ RUNS: list[tuple[str, Settings]] = [
     (POCKETSPHINX, {}),
     (HSEARCH, {}),
     (HSEARCH, WITH_RIVALS),
+    *[(HSEARCH, AVX2)] * ("avx512" in available_simd()),
     (POCKETSPHINX, PEER_FAST),
     (HSEARCH, {"beam": 120, "max_active": 6000}),
     (HSEARCH, {"beam": 85, "max_active": 1500}),
@@ -55,14 +58,18 @@ def run(options: Options) -> str:
         ]
         paragraphs += [markdown.table(["hsearch", "Cost"], costs), ngram_loading.report()]
     if options.plot:
-        plot.errors_against_time([row for row in rows if row.setting != describe(WITH_RIVALS)], options.plot)
+        unplotted = describe(WITH_RIVALS), describe(AVX2)
+        plot.errors_against_time([row for row in rows if row.setting not in unplotted], options.plot)
     return "\n\n".join(paragraphs)
 
 
 def _measure(options: Options, decoder: str, settings: Settings) -> Measurement:
     folder = options.data / READ_SPEECH
     if decoder == HSEARCH:
-        contender = hsearch_contender(hsearch.Decoder("dictation", **settings), describe(settings))
+        if settings == AVX2:
+            os.environ["HSEARCH_SIMD"] = "avx2"
+        own = hsearch.Decoder("dictation", **({} if settings == AVX2 else settings))
+        contender = hsearch_contender(own, describe(settings))
     else:
         contender = pocketsphinx_contender(settings)
     return measure(contender, load_clips(folder, options.every), word_error_rate(folder))

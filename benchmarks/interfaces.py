@@ -121,7 +121,7 @@ def command_line(load: Workload) -> Iterator[Timing]:
             "-o",
             out / "trained",
         ),
-        ("`adapt`", reading, "adapt", reading.folder, "--model=en-us", "-o", out / "adapted"),
+        ("`adapt`", load.training, "adapt", load.training.folder, "--model=en-us", "-o", out / "adapted"),
     ]:
         yield title, size, run_hsearch(*arguments).cpu_seconds
 

@@ -9,7 +9,8 @@ POCKETSPHINX = "pocketsphinx"
 KALDI = "kaldi"
 DECODERS = [HSEARCH, POCKETSPHINX, KALDI]
 
-Settings = Mapping[str, float]
+Settings = Mapping[str, float | str]
+AVX2: Settings = {"simd": "avx2"}
 
 
 @dataclass(frozen=True)
