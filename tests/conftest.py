@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# Before NumPy loads, and as the command line does: sums round differently on another number of threads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from hsearch.simd import available_simd
 

@@ -1,3 +1,4 @@
+import filecmp
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -195,7 +196,7 @@ def test_resuming_on_other_processes_gives_the_same_model(language, tmp_path):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         train(language.training, tmp_path / "resumed", "sat-rdt", options, executor=executor)
     for name in "transform.npz", "speaker_mixtures.npz", "training.tsv":
-        assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+        assert filecmp.cmp(tmp_path / "resumed" / name, tmp_path / "whole" / name, shallow=False)
 
 
 @pytest.mark.parametrize(
