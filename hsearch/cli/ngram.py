@@ -2,7 +2,7 @@
 
 import argparse
 
-from hsearch.cli import options
+from hsearch.cli import console, options
 from hsearch.cli.console import Exit
 from hsearch.cli.sources import Sources
 
@@ -31,5 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     from hsearch.lm import read_ngram, write_arpa
 
     Sources(arguments).protect_from(arguments.output)
-    write_arpa(read_ngram(arguments.source, arguments.order), arguments.output)
+    model = read_ngram(arguments.source, arguments.order)
+    write_arpa(model, arguments.output)
+    counts = ", ".join(f"{count} {order}-grams" for order, count in enumerate(model.counts, 1))
+    console.tell(f"wrote {arguments.output} with {counts}")
     return Exit.OK

@@ -71,10 +71,24 @@ def test_punctuation_case_and_blank_lines(write):
     )
     plain = "call Ada please\nDon't call Ada e-mail Ada\ncall at 3.30\n"
     tables = load_ngram(write(typed))
-    assert tables.words == ["3.30", "Ada", "Don't", "at", "call", "e-mail", "please"]
+    assert tables.words == ["3.30", "Ada", "at", "call", "don't", "e-mail", "please"]
     assert tables.blob.tobytes() == load_ngram(write(plain)).blob.tobytes()
     assert tables.order == 3
     assert not is_ngram_file(write(plain))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("The cat.\nThe dog.\n- We saw the cat.", "cat dog saw the we"),
+        ("Ada is in.\nAda is out.\nIs Ada in?", "Ada in is out"),
+        ("I see.\nI'm in.\nA go.\nNASA is.\nYouTube is.", "I I'm NASA YouTube a go in is see"),
+        ("Ada Lovelace\nGrace", "Ada Grace Lovelace"),
+        ("B AE T\nK AE T", "AE B K T"),
+    ],
+)
+def test_a_capital_that_only_opens_sentences_is_dropped(write, text, words):
+    assert load_ngram(write(text)).words == words.split()
 
 
 @pytest.mark.parametrize(
@@ -89,6 +103,7 @@ def test_mistakes(write, content, message):
 def test_the_command_estimates_and_converts(write, tmp_path, capsys):
     text, long, short = str(write("a b c d")), str(tmp_path / "4.arpa.gz"), str(tmp_path / "2.arpa")
     assert main(["ngram", text, "-o", long, "--order", "4"]) == 0
+    assert capsys.readouterr().err == f"wrote {long} with 6 1-grams, 5 2-grams, 4 3-grams, 3 4-grams\n"
     assert main(["ngram", long, "-o", short, "--order", "2"]) == 0
     assert (read_ngram(long).counts, read_ngram(short).counts) == ([6, 5, 4, 3], [6, 5])
     assert main(["ngram", text, "-o", short, "--order", "0"]) == 2
