@@ -7,6 +7,7 @@ from hsearch.grammar.lists import as_entries
 from hsearch.models.model import Model
 from hsearch.native import create, ffi
 from hsearch.network.lists import split_list
+from hsearch.network.spelling import with_words
 from hsearch.result.result import Result
 from hsearch.train.estimation.inner_loops import StateGraph, Trellis
 
@@ -22,9 +23,11 @@ class Transcripts:
         self._tables = create("hs_network", ffi.from_buffer(self.network.blob), len(self.network.blob))
         self._trellis = Trellis()
 
-    def unknown_words(self, text: str) -> list[str]:
+    def unknown_words(self, text: str, guessing: bool = False) -> list[str]:
+        """`segment` can also take the words whose pronunciations the model guesses, but `graph` cannot."""
         words = list(dict.fromkeys(text.split()))
-        symbols = self.network.vocabularies[0].find_with_rules(words)
+        network = with_words(self.network, words) if guessing else self.network
+        symbols = network.vocabularies[0].find_with_rules(words)
         return [word for word, symbol in zip(words, symbols, strict=True) if symbol < 0]
 
     def graph(self, text: str) -> StateGraph:

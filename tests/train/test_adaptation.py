@@ -77,6 +77,15 @@ def test_en_us_becomes_a_folder_that_can_be_adapted_again(tmp_path):
     assert score("en-us") + 50 < score(tmp_path / "once") < score(tmp_path / "twice") - 50
 
 
+def test_words_outside_the_dictionary_are_read_or_guessed(tmp_path):
+    data = shutil.copytree(EXAMPLES, tmp_path / "data")
+    text = (data / "text").read_text().replace("twenty five", "25").replace("Hopper", "Hopperr")
+    (data / "text").write_text(text.replace("duck", "鴨"))
+    with pytest.warns(hsearch.HsearchWarning) as caught:
+        adapt(data, "en-us", tmp_path / "m", ["map"])
+    assert [str(warning.message) for warning in caught] == ["sentence is skipped: the lexicon lacks 鴨"]
+
+
 def test_mistakes_are_explained(language, triphones, tmp_path):
     with pytest.raises(hsearch.HsearchError, match="must be among vtln"):
         adapt(language.stranger, triphones, tmp_path / "m", ["magic"])

@@ -106,7 +106,7 @@ def _hear_one(utterance: Utterance, model: Model, listener: Transcripts | Decode
         raise InputError("it is silent")
     if isinstance(listener, Decoder):
         result = listener.decode(samples)
-    elif unknown := listener.unknown_words(utterance.text):
+    elif unknown := listener.unknown_words(utterance.text, guessing=True):
         raise InputError(f"the lexicon lacks {', '.join(unknown)}")
     else:
         result = listener.segment(utterance.text, model.front_end.features(samples))
