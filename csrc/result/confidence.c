@@ -5,6 +5,10 @@
 
 #include "result/result.h"
 
+/* The share of overlooked speech has no scale, so one weight serves all models: other speech half as long as
+ * a command rejects it. */
+static const float OVERLOOKED_WEIGHT = -30;
+
 /* Sums over some words. */
 typedef struct {
     double mismatch, haste; /* over their units */
@@ -80,21 +84,67 @@ static float *cues_of_word(const hs_builder *builder, int32_t word) {
     return builder->cues.items + (size_t)(word + 1) * HS_CUE_COUNT;
 }
 
-/* The shortfall of the fillers between the words, for each frame of the utterance. Garbage is left out. */
-static float unexplained(const hs_builder *builder) {
+/* Fillers in a row between words. Garbage is no part of one: it is speech that the grammar has asked for. */
+typedef struct {
+    int32_t start, end; /* frames */
+    double shortfall;
+    int32_t next_node, garbage_frames; /* how far the walk has come */
+} pause_walk;
+
+/* Moves on to the next pause, if there is one. The walk starts from all zeros. */
+static bool find_pause(const hs_builder *builder, pause_walk *found) {
     const hs_level *words = &builder->network->levels[builder->network->settings.text_level];
-    double total = 0, frames = builder->frame;
-    for (int32_t index = 0, end; index < builder->nodes.count; index = end) {
-        const hs_node *node = &builder->nodes.items[index];
-        end = node->filler || node->level == words->name ? subtree_end(builder, index) : index + 1;
-        if (!node->filler) continue;
-        if (words->settings.garbage >= 0 &&
-            !strcmp(node->symbol, hs_string(&words->symbols, words->settings.garbage)))
-            frames -= frames_of(node);
-        else
-            total += shortfall(builder, node, sound_score(builder, index, end));
+    const int32_t garbage = words->settings.garbage;
+    found->start = -1;
+    found->shortfall = 0;
+    for (int32_t end; found->next_node < builder->nodes.count; found->next_node = end) {
+        const hs_node *node = &builder->nodes.items[found->next_node];
+        const bool is_whole = node->filler || node->level == words->name;
+        end = is_whole ? subtree_end(builder, found->next_node) : found->next_node + 1;
+        if (node->filler && (garbage < 0 || strcmp(node->symbol, hs_string(&words->symbols, garbage)))) {
+            if (found->start < 0) found->start = node->start_frame;
+            found->end = node->end_frame;
+            found->shortfall += shortfall(builder, node, sound_score(builder, found->next_node, end));
+        } else if (found->start >= 0) {
+            break;
+        } else if (node->filler) {
+            found->garbage_frames += frames_of(node);
+        }
     }
-    return (float)(total / fmax(frames, 1));
+    return found->start >= 0;
+}
+
+/* The shortfall of the pauses, for each frame of the utterance but those of garbage. */
+static float unexplained(const hs_builder *builder) {
+    double total = 0;
+    pause_walk at = {0};
+    while (find_pause(builder, &at)) total += at.shortfall;
+    return (float)(total / HS_MAX(builder->frame - at.garbage_frames, 1));
+}
+
+/* How far silence falls below the free loop over some frames. It is not finite if no output is silence. */
+static double unrest(const hs_builder *builder, int32_t start, int32_t end) {
+    const hs_baselines *trace = builder->trace->items;
+    return trace[end].loop - trace[start].loop - (trace[end].silence - trace[start].silence);
+}
+
+/* The frames of pauses that lie amid nearly as much unrest as the speech has, for each frame of the speech.
+ */
+static float overlooked(const hs_builder *builder) {
+    enum { REACH = 10, FORGIVEN_FRAMES = 30 /* a cough or an "uh" */ };
+    double speech_unrest = unrest(builder, 0, builder->frame);
+    int32_t speech_frames = builder->frame, count = 0;
+    for (pause_walk at = {0}; find_pause(builder, &at);) {
+        if (at.end - at.start <= REACH) continue; /* speech has such gaps */
+        speech_unrest -= unrest(builder, at.start, at.end);
+        speech_frames -= at.end - at.start;
+    }
+    if (speech_frames <= 0 || !isfinite(speech_unrest)) return 0;
+    const double least = 0.75 * speech_unrest / speech_frames * 2 * REACH;
+    for (pause_walk at = {0}; find_pause(builder, &at);)
+        for (int32_t frame = at.start; frame < at.end; frame++)
+            count += unrest(builder, HS_MAX(frame - REACH, at.start), HS_MIN(frame + REACH, at.end)) > least;
+    return (float)HS_MAX(count - FORGIVEN_FRAMES, 0) / (float)speech_frames;
 }
 
 static const hs_node *node_of_word(const hs_builder *builder, int32_t word) {
@@ -178,8 +228,11 @@ float hs_rate(hs_builder *builder) {
     const hs_network_settings *settings = &builder->network->settings;
     const bool is_free = is_all_free(builder);
     gather_cues(builder, is_free);
-    const float odds = log_odds(settings->utterance_weights[is_free], builder->cues.items);
-    const float confidence = builder->words.count ? probability(odds) : 0;
+    const float *own = builder->cues.items;
+    const float odds[] = {log_odds(settings->utterance_weights[false], own) +
+                              OVERLOOKED_WEIGHT * overlooked(builder),
+                          log_odds(settings->utterance_weights[true], own)};
+    const float confidence = builder->words.count ? probability(odds[is_free]) : 0;
     for (int32_t index = 0; index < builder->nodes.count; index++)
         builder->nodes.items[index].confidence = -1;
     for (int32_t word = 0; word < builder->words.count; word++) {
@@ -189,7 +242,7 @@ float hs_rate(hs_builder *builder) {
         cues[HS_CUE_SURPRISE_AROUND] = (before[HS_CUE_SURPRISE] + after[HS_CUE_SURPRISE]) / 2;
         cues[HS_CUE_DOUBT_AROUND] = (before[HS_CUE_DOUBT] + after[HS_CUE_DOUBT]) / 2;
         const bool is_word_free = builder->words.items[word].is_free;
-        cues[HS_CUE_UTTERANCE] = log_odds(settings->utterance_weights[is_word_free], builder->cues.items);
+        cues[HS_CUE_UTTERANCE] = odds[is_word_free];
         builder->nodes.items[builder->words.items[word].node].confidence =
             probability(log_odds(settings->word_weights[is_word_free], cues));
     }

@@ -68,6 +68,26 @@ def test_the_wrong_word_and_its_slot_are_the_doubtful_ones():
     assert {node.confidence for node in result.segments("phone")} == {None}
 
 
+@pytest.mark.parametrize("names", [("call", "timer"), ("groceries", "call"), ("call", "call")])
+def test_other_speech_is_not_passed_off_as_silence(names):
+    decoder = hsearch.Decoder(hsearch.Grammar.parse("start = call grace hopper;"))
+    assert decoder.decode(clips(*names)).confidence < 0.1
+    assert decoder.without_rejection().decode(clips(*names)).text == "call grace hopper"
+
+
+def test_a_brief_sound_and_long_noise_are_forgiven(strict):
+    noise = np.random.default_rng(0).normal(0, 0.002, 80000)
+    audio = np.concatenate([clips("call")[4000:8000], noise, clips("kitchen_light"), noise])
+    assert strict.decode(audio).confidence > 0.9
+
+
+def test_ctc_does_not_pass_other_speech_off_as_blanks():
+    decoder = ctc_decoder("start = turn on the light;")
+    assert decoder.decode_scores(peaky(spoken("uh turn on the light"))).status == "match"
+    scores = peaky(spoken("turn on the light somebody whispered before walking upstairs"))
+    assert decoder.decode_scores(scores).confidence < 0.01
+
+
 def test_garbage_counts_neither_for_nor_against():
     decoder = hsearch.Decoder(PLAIN)
     assert decoder.decode(clips("sentence", "kitchen_light", "digits")).confidence > 0.9

@@ -4,6 +4,7 @@ import math
 import os
 import string
 from collections.abc import Sequence as Listing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,6 @@ class CtcModel(Model):
     """
 
     tokens: Tokens
-    calibration = CTC
 
     def __init__(
         self,
@@ -76,6 +76,7 @@ class CtcModel(Model):
         listed = read_tokens(Path(tokens).expanduser()) if isinstance(tokens, str | os.PathLike) else tokens
         labels, blank = with_blank(listed, blank)
         self.tokens = describe_tokens(labels, blank, border)
+        self.calibration = replace(CTC, silence=[self.tokens.blank, *filter(None, [self.tokens.border])])
         if not abs(unlisted_penalty) < 500:
             raise ModelError(f"unlisted_penalty must be within 500 of 0, not {unlisted_penalty}")
         self._unlisted_penalty = unlisted_penalty
