@@ -19,6 +19,9 @@ _LOWEST_RATE, _HIGHEST_RATE = 1000, 1_000_000
 _MOST_CHANNELS = 64
 _LOUDEST_FLOAT = 16  # processed audio overshoots a full scale of 1, but not this far
 _READ_BLOCK = 1 << 18
+_LONGEST_HEADER = 1 << 14
+_UNKNOWN_FORMAT = 1  # libsndfile's code
+_UNKNOWN_FORMAT_ADVICE = " Convert M4A or video, as with ffmpeg, and end the name of bare samples in .raw."
 
 
 def load_audio(source: AudioSource, rate: float | None, target_rate: int) -> NDArray[np.float32]:
@@ -97,6 +100,7 @@ def _decode(content: IO[bytes], name: str) -> Iterator[tuple[Array, float]]:
 
     if not content.read(1):
         raise InputError(f"{name} is empty")
+    size = content.seek(0, os.SEEK_END)
     content.seek(0)
     source: IO[bytes] | int = content
     if not isinstance(content, io.BytesIO):
@@ -104,13 +108,16 @@ def _decode(content: IO[bytes], name: str) -> Iterator[tuple[Array, float]]:
         os.lseek(source := os.dup(content.fileno()), 0, os.SEEK_SET)
     try:
         with soundfile.SoundFile(source) as file:
+            if not file.frames and size > _LONGEST_HEADER:  # as a recorder leaves it that was stopped
+                raise InputError(f"the header of {name} states no samples, though it has {size:,} bytes")
             if file.subtype in ("FLOAT", "DOUBLE"):  # only the peak of all samples tells their scale
                 yield np.concatenate(list(_blocks_of(file))), file.samplerate
             else:
                 yield from ((block, file.samplerate) for block in _blocks_of(file))
     except soundfile.LibsndfileError as error:
+        advice = _UNKNOWN_FORMAT_ADVICE * (error.code == _UNKNOWN_FORMAT)
         raise InputError(
-            f"cannot read {name} as audio (such as WAV, FLAC, Ogg or MP3): {error.error_string}"
+            f"cannot read {name} as audio (such as WAV, FLAC, Ogg or MP3): {error.error_string}{advice}"
         ) from error
 
 

@@ -95,11 +95,12 @@ def test_no_samples_are_no_error():
     [
         (None, r"clip\.wav: No such file"),
         (b"", r"clip\.wav is empty"),
-        (b"turn on the light\n" * 9, r"clip\.wav as audio"),
+        (b"turn on the light\n" * 9, r"clip\.wav as audio .* Convert M4A"),
+        (b"RIFF$\0\0\0" + wav_bytes(np.zeros(0))[8:] + bytes(32000), "states no samples"),
         (wav_bytes(tone(8000))[:30], r"clip\.wav as audio"),
         (wav_bytes(np.array([0, np.nan]), subtype="FLOAT"), "NaN"),
     ],
-    ids=["missing", "empty", "text", "cut", "NaN"],
+    ids=["missing", "empty", "text", "unfinished", "cut", "NaN"],
 )
 def test_a_bad_file_names_the_cause(tmp_path, content, message):
     if content is not None:
