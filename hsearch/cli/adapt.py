@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--grammar",
         metavar="GRAMMAR",
+        type=options.filled,
         help="decode with this, and take the confident words in place of transcripts",
     )
 

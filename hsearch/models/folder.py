@@ -21,7 +21,7 @@ from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.transform import Transform
 from hsearch.grammar.grammar import Grammar
-from hsearch.grammar.syntax import Level
+from hsearch.grammar.syntax import Level, Syntax
 from hsearch.models.archives import archive, read_archive
 from hsearch.models.calibrations import GAUSSIANS
 from hsearch.models.faults import refusing_damage
@@ -119,7 +119,7 @@ def load_folder(folder: Path) -> Model:
         front_end = FrontEnd(cepstra, Transform.from_arrays(read_archive(folder / TRANSFORM)))
         if "base" in settings:
             return _load_adapted(folder, sphinx_folder(settings["base"]), front_end)
-        levels = Grammar.load(folder / LEVELS).syntax.levels
+        levels = model_levels(Grammar.load(folder / LEVELS).syntax, folder / LEVELS)
         levels[-1].settings |= _search_settings(settings["search"])
         labels = read_text(folder / LABELS, ModelError).splitlines()
         names = [MIXTURES, SPEAKER_MIXTURES] if settings["speaker_adaptive"] else [MIXTURES]
@@ -135,6 +135,17 @@ def load_folder(folder: Path) -> Model:
         elif model.scorer is base.scorer:
             model.calibration = GAUSSIANS
         return model
+
+
+def model_levels(syntax: Syntax, source: Path) -> list[Level]:
+    """A model is only levels, so each takes in the helpers and classes that stand outside them."""
+    outer = syntax.outer
+    if syntax.lists or outer.settings or outer.fillers:
+        raise ModelError(f"{source} is part of a model, so it can have no list, and settings only in a level")
+    return [
+        replace(level, helpers=outer.helpers | level.helpers, classes=outer.classes | level.classes)
+        for level in syntax.levels
+    ]
 
 
 def _search_settings(stated: dict[str, Any]) -> dict[str, float]:

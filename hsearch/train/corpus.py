@@ -13,7 +13,7 @@ from hsearch.data_folder import read_recordings, read_speakers
 from hsearch.errors import InputError
 from hsearch.evaluation import read_transcripts
 from hsearch.files import writing
-from hsearch.frontend.audio import load_audio
+from hsearch.frontend.audio import AudioSource, load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.transform import Transform
@@ -81,6 +81,14 @@ def read_utterances(
         else:
             utterances[name] = Utterance(name, audio, speakers.get(name, ""), texts[name])
     return sorted(utterances.values(), key=lambda own: (own.speaker, own.name)), skipped
+
+
+def load_speech(recording: AudioSource, rate: int) -> Array:
+    """A recording with no sound would teach the model that its transcript sounds like nothing."""
+    samples = load_audio(recording, None, rate)
+    if not np.diff(samples).any():
+        raise InputError("it is silent")
+    return samples
 
 
 def hold_out(utterances: list[Utterance], seed: int) -> tuple[list[Utterance], list[Utterance]]:
@@ -170,7 +178,7 @@ def make_shard(
     samples, failures = {}, {}
     for utterance, recording in zip(utterances, recordings, strict=True):
         try:
-            samples[utterance.name] = load_audio(opened(recording), None, settings.rate)
+            samples[utterance.name] = load_speech(opened(recording), settings.rate)
         except InputError as error:
             failures[utterance.name] = str(error)
     listed = utterances + [

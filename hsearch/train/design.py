@@ -11,7 +11,7 @@ from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.syntax import Level, Rule, Sequence, Syntax
 from hsearch.grammar.words import fold
-from hsearch.models.folder import LEXICON, TREES, UPPER_LEVELS
+from hsearch.models.folder import LEXICON, TREES, UPPER_LEVELS, model_levels
 from hsearch.models.loading import load_stack
 from hsearch.network.compiler import compile_network
 from hsearch.train.options import Options
@@ -96,8 +96,12 @@ def _letter_lexicon(words: list[str]) -> str:
     return "".join(f"{word} {' '.join(letters)}\n" for word, letters in spellings.items() if letters)
 
 
+def _levels_in(path: Path) -> list[Level]:
+    return model_levels(Grammar.load(path).syntax, path)
+
+
 def _only_level(topology: Path) -> Level:
-    levels = [level for level in Grammar.load(topology).syntax.levels if level.rules]
+    levels = [level for level in _levels_in(topology) if level.rules]
     if len(levels) != 1 or levels[0].name == STATE_LEVEL:
         fix = "for example: level phone { * = 1+ 2+ 3+; }"
         raise GrammarError(f"{topology} must have rules in one level, that of the HMMs", fix=fix)
@@ -105,8 +109,9 @@ def _only_level(topology: Path) -> Level:
 
 
 def _self_contained_levels(upper: Path, unit_level: str) -> list[str]:
-    syntax = Grammar.load(upper).syntax
-    levels = [level for level in syntax.levels if level.rules or level.name not in (unit_level, STATE_LEVEL)]
+    levels = [
+        level for level in _levels_in(upper) if level.rules or level.name not in (unit_level, STATE_LEVEL)
+    ]
     names = [level.name for level in levels]
     if not names or {unit_level, STATE_LEVEL} & set(names):
         raise GrammarError(f"{upper} must hold the levels above '{unit_level}', and only those")

@@ -2,7 +2,8 @@
 
 import contextlib
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from hsearch.frontend.audio import load_audio
 from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.projections import statics
 from hsearch.frontend.settings import MfccSettings
+from hsearch.grammar.limits import MAX_CONTEXT_WIDTH
 from hsearch.scorers.kernel_machine import Kernel, Kind
 from hsearch.train.corpus import Utterance
 
@@ -22,7 +24,12 @@ File = str | PathLike[str]
 
 _HIGHEST_RATE = 16000
 _RECORDINGS_ASKED = 50
-_WIDEST_SPLICE, _MOST_VECTORS, _MOST_REGIONS = 15, 10_000, 2000
+_WIDEST_SPLICE, _MOST_VECTORS, _MOST_REGIONS, _MOST_GAUSSIANS = 15, 10_000, 2000, 10_000_000
+
+
+def _require_count(name: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not (isinstance(value, Integral) and least <= value <= most):
+        raise HsearchError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -47,11 +54,10 @@ class Regions:
     long: bool = False  # whether those projections take the long span, or the features of LDA and MLLT
 
     def __post_init__(self) -> None:
-        limits = [("regions", self.count, 1, _MOST_REGIONS), ("span", self.reach, 0, _WIDEST_SPLICE)]
-        limits += [(name, getattr(self, name) or 0, 0, self.count) for name in ("projections", "offsets")]
-        for name, value, least, most in limits:
-            if value not in range(least, most + 1):
-                raise HsearchError(f"{name} must be a whole number from {least} to {most}, not {value}")
+        _require_count("regions", self.count, 1, _MOST_REGIONS)
+        _require_count("span", self.reach, 0, _WIDEST_SPLICE)
+        _require_count("projections", self.projections, 0, self.count)
+        _require_count("offsets", self.offsets, 0, self.count)
         if not self.shared and self.projections == self.offsets == 0:
             raise HsearchError("a transform with no projections and no offsets has nothing to train")
 
@@ -78,7 +84,7 @@ class Options:
     vtln: bool = False  # warp each speaker's frequencies too, in speaker-adaptive training
     context: int = 1  # neighbours on each side: 1 for triphones, 2 for quinphones
     questions: File | None = None  # a grammar with a class for each; without it, units are clustered
-    tying: Tying = field(default_factory=Tying)
+    tying: Tying = Tying()
     gaussians: int | None = None  # in all; by default it grows with the data
     smoothing: float = 400.0  # each variance leans on the average one as if on this many frames
     perturb: bool = False  # train on two warped copies of each speaker too
@@ -97,16 +103,16 @@ class Options:
 
     def __post_init__(self) -> None:
         Kernel(self.kernel)
-        if self.procedure not in PROCEDURES:
-            raise HsearchError(
-                f"the procedure must be one of {', '.join(PROCEDURES)}, not '{self.procedure}'"
-            )
-        for name in "gamma", "cost", "samples", "vectors", "iterations":
+        for name, choices in ("procedure", PROCEDURES), ("features", ("plp", "mfcc")):
+            if (value := getattr(self, name)) not in choices:
+                raise HsearchError(f"the {name} must be one of {', '.join(choices)}, not '{value}'")
+        for name in "gamma", "cost", "samples", "iterations":
             if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
                 raise HsearchError(f"{name} must be a number above 0, not {value}")
-        for name, most in ("splice", _WIDEST_SPLICE), ("vectors", _MOST_VECTORS):
-            if (value := getattr(self, name)) is not None and value not in range(most + 1):
-                raise HsearchError(f"{name} must be a whole number up to {most}, not {value}")
+        _require_count("context", self.context, 1, MAX_CONTEXT_WIDTH)
+        _require_count("gaussians", self.gaussians, 1, _MOST_GAUSSIANS)
+        _require_count("splice", self.splice, 0, _WIDEST_SPLICE)
+        _require_count("vectors", self.vectors, 1, _MOST_VECTORS)
 
 
 def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:

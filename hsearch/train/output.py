@@ -21,7 +21,7 @@ def build_model(design: Design, own: Parameters, front_end: FrontEnd, work: Path
     texts = _texts(design, own)
     if own.trees:
         write_atomically(work / folder.TREES, texts[folder.TREES].encode())
-    levels = Grammar.parse(texts[folder.LEVELS], work).syntax.levels
+    levels = folder.model_levels(Grammar.parse(texts[folder.LEVELS], work).syntax, work / folder.LEVELS)
     levels[-1].settings |= _LOOKAHEAD
     first, second = (own.first_pass, own.gaussians) if own.first_pass else (own.gaussians, None)
     return folder.TrainedModel(work, levels, own.labels, front_end, first, second, bool(own.warps))

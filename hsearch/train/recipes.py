@@ -24,6 +24,7 @@ from hsearch.train.stages import (
     flat,
     lda_mllt,
     mixtures,
+    tied,
 )
 from hsearch.train.trainer import Trainer
 
@@ -55,7 +56,8 @@ def stages_of(recipe: str, options: Options) -> list[Stage]:
         return list(import_module("hsearch.train.rdt.recipe").stages(recipe, options.procedure))
     if recipe not in KERNEL_RECIPES:
         names = [*RECIPES, *TRANSFORM_RECIPES, *KERNEL_RECIPES]
-        raise HsearchError(f"there is no recipe '{recipe}'; {suggest(recipe, names, ', '.join(names))}")
+        fix = suggest(recipe.lower(), names, f"the recipes are: {', '.join(names)}")
+        raise HsearchError(f"there is no recipe '{recipe}'; {fix}")
     import_module("hsearch.classifiers")  # to report a missing scikit-learn now, and not after the Gaussians
     use, kind = KERNEL_RECIPES[recipe]
     return list(import_module(f"hsearch.train.kernel.{use}").stages(kind))
@@ -118,7 +120,7 @@ def _refuse_idle_options(recipe: str, stages: list[Stage], options: Options) -> 
     idle = ["splice", "vectors", "iterations"] * (use != "frames") + ["cost"] * (kind != "svm")
     idle += ["kernel", "gamma", "samples", "cost"] * (use not in ("frames", "hybrid"))
     idle += ["hlda"] * (lda_mllt not in stages) + ["regions"] * (recipe not in TRANSFORM_RECIPES)
-    idle += ["procedure"] * (recipe != "sat-rdt")
+    idle += ["procedure"] * (recipe != "sat-rdt") + ["context", "questions", "tying"] * (tied not in stages)
     if given := [name for name in dict.fromkeys(idle) if getattr(options, name) != getattr(Options, name)]:
         raise HsearchError(f"the recipe {recipe} has no use for {' or '.join(given)}")
 

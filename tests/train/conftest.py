@@ -1,5 +1,6 @@
 """A made-up language whose phones are pairs of tones, spoken by voices of different pitch."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,8 @@ class Language:
         self.lexicon, self.grammar = root / "words.dict", root / "loop.hsg"
         self.lexicon.write_text("".join(f"{word} {' '.join(word.upper())}\n" for word in WORDS))
         self.grammar.write_text(f"start = ({' | '.join(WORDS)})+;")
-        self.options = Options(lexicon=self.lexicon, gaussians=100, tying=Tying(100, 100, 30))
+        self.untied_options = Options(lexicon=self.lexicon, gaussians=100)
+        self.options = replace(self.untied_options, tying=Tying(100, 100, 30))
 
     def results(self, model, data=None, **options):
         decoder, data = hsearch.Decoder(self.grammar, model, **options), data or self.test

@@ -86,6 +86,14 @@ def test_words_outside_the_dictionary_are_read_or_guessed(tmp_path):
     assert [str(warning.message) for warning in caught] == ["sentence is skipped: the lexicon lacks 鴨"]
 
 
+def test_a_wrong_transcript_is_named(tmp_path):
+    data = shutil.copytree(EXAMPLES, tmp_path / "data")
+    (data / "text").write_text((data / "text").read_text().replace("call Grace Hopper", "play some jazz"))
+    with pytest.warns(hsearch.HsearchWarning, match="^call hardly sounds like its transcript") as caught:
+        adapt(data, "en-us", tmp_path / "m", ["map"])
+    assert len(caught) == 1
+
+
 def test_mistakes_are_explained(language, triphones, tmp_path):
     with pytest.raises(hsearch.HsearchError, match="must be among vtln"):
         adapt(language.stranger, triphones, tmp_path / "m", ["magic"])

@@ -29,7 +29,7 @@ def test_punctuation_and_sphinx_marks_are_dropped_unless_the_lexicon_has_them(la
 def test_punctuated_transcripts_train_without_a_lexicon(language, tmp_path):
     data = with_texts(language.training, tmp_path / "data", lambda text: f"“{text.replace(' ', ', ')}.”")
     for name, source in ("clean", language.training), ("punctuated", data):
-        train(source, tmp_path / name, "mono", replace(language.options, lexicon=None))
+        train(source, tmp_path / name, "mono", replace(language.untied_options, lexicon=None))
     for file in "levels.hsg", "words.dict", "training.tsv":
         assert (tmp_path / "clean" / file).read_text() == (tmp_path / "punctuated" / file).read_text()
 
@@ -39,7 +39,7 @@ def test_retraining_keeps_an_edited_lexicon(language, triphones, tmp_path):
     edited = (model / "words.dict").read_text() + "am A M\n"
     (model / "words.dict").write_text(edited)
     with pytest.warns(hsearch.HsearchWarning, match="earlier words.dict is kept"):
-        train(language.training, model, "mono", language.options)
+        train(language.training, model, "mono", language.untied_options)
     assert [path.read_text() for path in model.glob("*.old")] == [edited]
 
 

@@ -68,10 +68,10 @@ def test_no_iteration_lowers_the_likelihood(language, tmp_path, viterbi):
 def test_any_levels_topologies_questions_and_width(language, tmp_path):
     files = {
         "words.dict": "ma MA\nmis MI S\nsum SUM\nusa U SA\nami A MI\nsi S I\n",
-        "upper.hsg": """level word { filler hush /0.5/; hush = PAUSE; }
+        "upper.hsg": """<pause> = PAUSE;  level word { filler hush /0.5/; hush = <pause>; }
             level syllable { PAUSE = SIL; MA = M A; MI = M I; SUM = S U M SP; SA = S A;
                              A = A; I = I; S = S; U = U; }""",
-        "topology.hsg": "level phone { * = 1+ [2+] 3+ 4+; SIL = 1+ 2+; SP = [SIL_2+]; }",
+        "topology.hsg": "<two> = 1+ 2+;  level phone { * = 1+ [2+] 3+ 4+; SIL = <two>; SP = [SIL_2+]; }",
         "questions.hsg": "class vowel = A I U;",
     }
     for name, text in files.items():
@@ -119,15 +119,17 @@ def test_an_interrupted_run_spares_the_old_model_and_resumes_to_the_same(languag
 
 def test_bad_utterances_are_named_and_skipped(language, tmp_path):
     data = shutil.copytree(language.test, tmp_path / "data")
-    soundfile.write(data / "short.wav", np.zeros(400), 8000)
+    soundfile.write(data / "short.wav", np.linspace(0, 0.5, 400), 8000)
+    soundfile.write(data / "flat.wav", np.zeros(8000), 8000)
     with (data / "wav.scp").open("a") as recordings, (data / "text").open("a") as texts:
         recordings.write("short short.wav\ngone gone.wav\nbroken text\nodd u0-0.wav\nmute u0-0.wav\n")
-        texts.write("short sum sum\ngone ma\nbroken ma\nodd ma zebra\nunheard ma\n")
+        recordings.write("flat flat.wav\n")
+        texts.write("short sum sum\ngone ma\nbroken ma\nodd ma zebra\nunheard ma\nflat ma\n")
     with pytest.warns(HsearchWarning) as caught:
-        trainer = train(data, tmp_path / "m", "mono", language.options)
+        trainer = train(data, tmp_path / "m", "mono", language.untied_options)
     reasons = {
         "short": "does not fit", "gone": "found no file", "broken": "as audio", "odd": "lacks zebra",
-        "mute": "no transcript", "unheard": "no recording",
+        "mute": "no transcript", "unheard": "no recording", "flat": "silent",
     }  # fmt: skip
     assert len(caught) == len(trainer.data.skipped) == len(reasons)
     assert all(reason in trainer.data.skipped[name] for name, reason in reasons.items())
@@ -139,6 +141,11 @@ def test_bad_utterances_are_named_and_skipped(language, tmp_path):
     [
         (["--recipe", "try"], "", 2, "did you mean 'tri'"),
         (["--vtln"], "", 2, "needs the recipe sat"),
+        (["--recipe", "mono", "--context", "2", "--states", "9"], "", 2, "no use for context or tying"),
+        (["--context", "17"], "", 2, "context must be a whole number from 1 to 16"),
+        (["--gaussians", "9" * 30], "", 2, "gaussians must be a whole number"),
+        (["--topology", "file"], "level phone { * = $a; } list a;", 2, "can have no list"),
+        (["--levels", "file"], "level word { hush = SIL; } scale 3;", 2, "settings only in a level"),
         (["-o", "."], "", 2, "is not an hsearch model"),
         (["--lexicon", "missing"], "", 2, "cannot read missing"),
         (["--lexicon", "file"], "other O\n", 1, "is left to train on"),

@@ -8,7 +8,6 @@ import numpy as np
 
 from hsearch.decoder import Decoder
 from hsearch.errors import HsearchError, HsearchWarning, InputError, ModelError
-from hsearch.frontend.audio import load_audio
 from hsearch.models import folder
 from hsearch.models.archives import archive
 from hsearch.models.loading import GrammarSource, load_model
@@ -17,13 +16,14 @@ from hsearch.models.sphinx.acoustics import read_mixtures
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm_tables import Mixtures
 from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
-from hsearch.train.corpus import Utterance, read_utterances
+from hsearch.train.corpus import Utterance, load_speech, read_utterances
 from hsearch.train.options import File
 from hsearch.train.transcripts import Transcripts
 
 METHODS = ("vtln", "cmllr", "mllr", "map")
 DEFAULT_METHODS = ("cmllr", "mllr", "map")
 _FEWEST_SECONDS = 3  # less would make the model worse
+_DOUBTFUL_SHARE = 0.1  # of the threshold of rejection, since those who need adapting fit the model poorly
 
 
 def adapt(
@@ -101,9 +101,7 @@ def _seconds(speech: list[Heard], model: Model) -> float:
 
 def _hear_one(utterance: Utterance, model: Model, listener: Transcripts | Decoder) -> Heard:
     assert model.front_end
-    samples = load_audio(utterance.audio, None, model.front_end.rate)
-    if not np.diff(samples).any():
-        raise InputError("it is silent")
+    samples = load_speech(utterance.audio, model.front_end.rate)
     if isinstance(listener, Decoder):
         result = listener.decode(samples)
     elif unknown := listener.unknown_words(utterance.text, guessing=True):
@@ -112,6 +110,9 @@ def _hear_one(utterance: Utterance, model: Model, listener: Transcripts | Decode
         result = listener.segment(utterance.text, model.front_end.features(samples))
     if result.status != "match":
         raise InputError(f"its {'transcript' if utterance.text else 'grammar'} does not fit the recording")
+    if utterance.text and (result.confidence or 0) < _DOUBTFUL_SHARE * model.calibration.threshold:
+        message = f"{utterance.name} hardly sounds like its transcript; a wrong one would harm the model"
+        warnings.warn(message, HsearchWarning, stacklevel=2)
     return Heard(samples, occupancies_of(result, model))
 
 
