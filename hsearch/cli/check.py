@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     report = check_grammar(
         arguments.grammar,
         options.chosen_model(arguments),
-        lists=dict(arguments.lists),
+        lists=arguments.list,
         samples=arguments.sample,
         seed=arguments.seed,
         text_file=arguments.perplexity,
@@ -68,7 +68,7 @@ def _parse_text(arguments: argparse.Namespace) -> int:
     if arguments.sample or arguments.perplexity:
         raise HsearchError("--text prints no report, so it cannot go with --sample or --perplexity")
     result, unknown = check_sentence(
-        arguments.grammar, arguments.text, options.chosen_model(arguments), lists=dict(arguments.lists)
+        arguments.grammar, arguments.text, options.chosen_model(arguments), lists=arguments.list
     )
     if arguments.json:
         console.emit_json({"id": "text", **result.to_dict()})

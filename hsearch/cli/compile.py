@@ -4,6 +4,7 @@ import argparse
 
 from hsearch.cli import options
 from hsearch.cli.console import Exit
+from hsearch.cli.formats import make_folder
 from hsearch.cli.sources import Sources
 
 
@@ -22,5 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
     Sources(arguments).protect_from(arguments.output)
     chosen = {name: getattr(arguments, name) for name in ("search", "scale", "penalty", "open_vocabulary")}
     model = options.chosen_model(arguments)
-    compile_grammar(arguments.grammar, arguments.output, model, lists=dict(arguments.lists), **chosen)
+    make_folder(arguments.output.parent)
+    compile_grammar(arguments.grammar, arguments.output, model, lists=arguments.list, **chosen)
     return Exit.OK

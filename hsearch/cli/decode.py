@@ -116,6 +116,8 @@ def run(arguments: argparse.Namespace) -> int:
     formats.check(arguments, sources, 1 if inputs is None else len(inputs))
     if arguments.nbest and not (formats.is_line_an_utterance(arguments) or arguments.lattice):
         raise HsearchError("--nbest needs the format text or json")
+    if arguments.lattice_level and not arguments.lattice:
+        raise HsearchError("--lattice-level needs --lattice")
     decoder = Decoder(
         arguments.grammar,
         options.chosen_model(arguments),
@@ -134,7 +136,7 @@ def run(arguments: argparse.Namespace) -> int:
         lattice_beam=arguments.lattice_beam,
         max_markers=arguments.max_markers,
     )
-    for name, file in arguments.lists:
+    for name, file in arguments.list.items():
         decoder.set_list(name, file)
 
     sources.add(_named_files(decoder))

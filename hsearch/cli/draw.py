@@ -31,6 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
         options.chosen_model(arguments),
         level=arguments.level,
         symbol=arguments.symbol,
-        lists=dict(arguments.lists),
+        lists=arguments.list,
     )
     return Exit.OK

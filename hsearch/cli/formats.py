@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="PATH",
-        type=options.path,
+        type=options.output,
         help="a file, if it has a format's suffix; or else a folder, which gets a file for each input",
     )
     group.add_argument("--ctm-level", metavar="NAME", help="the level that CTM lists; by default the text's")

@@ -32,9 +32,7 @@ def add_arguments(group: argparse._ArgumentGroup) -> None:
         default=None,
         help="an experiment, not recognition: classify the spans of the data folder's true transcripts",
     )
-    group.add_argument(
-        "--list", metavar="NAME=FILE", type=options.named_file, action="append", help="as for decode"
-    )
+    options.add_list_argument(group)
     group.add_argument("--jobs", metavar="N", type=options.positive_integer, help="as for decode")
 
 
@@ -56,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     rescorer = model.rescorer.changed(arguments.nbest, arguments.segmentation, arguments.weight)
     decoder = Decoder(grammar, with_rescorer(model, rescorer), nbest=rescorer.nbest, reject=0)
-    for name, file in arguments.list or ():
+    for name, file in arguments.list.items():
         decoder.set_list(name, file)
 
     inputs, status = Inputs(names), Exit.OK

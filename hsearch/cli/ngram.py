@@ -4,7 +4,11 @@ import argparse
 
 from hsearch.cli import console, options
 from hsearch.cli.console import Exit
+from hsearch.cli.formats import make_folder
 from hsearch.cli.sources import Sources
+from hsearch.errors import HsearchError
+
+_UNWRITTEN_SUFFIXES = ".bin", ".binary", ".dmp", ".bz2"  # other programs would go by the name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from hsearch.lm import read_ngram, write_arpa
 
+    if arguments.output.suffix.lower() in _UNWRITTEN_SUFFIXES:
+        raise HsearchError(f"only ARPA is written, so {arguments.output} should end in .arpa or .arpa.gz")
     Sources(arguments).protect_from(arguments.output)
     model = read_ngram(arguments.source, arguments.order)
+    make_folder(arguments.output.parent)
     write_arpa(model, arguments.output)
     counts = ", ".join(f"{count} {order}-grams" for order, count in enumerate(model.counts, 1))
     console.tell(f"wrote {arguments.output} with {counts}")

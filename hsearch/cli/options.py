@@ -3,12 +3,13 @@
 import argparse
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hsearch import Model
 
 SEARCHES = ["viterbi", "segmental", "stack"]
+_INPUT_SUFFIXES = ".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".raw", ".npy", ".npz"
 _LARGEST = 10**9  # sums of such weights still fit a float
 
 
@@ -17,19 +18,32 @@ def add_grammar_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "grammar",
         metavar="GRAMMAR",
-        type=filled,
+        type=_grammar,
         help="a .hsg, JSGF, SRGS, FSG, n-gram or compiled file; dictation; or en-us, the English trigram",
     )
     add_model_arguments(parser)
-    parser.add_argument(
+    add_list_argument(parser)
+
+
+def add_list_argument(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
         "--list",
-        dest="lists",
         metavar="NAME=FILE",
-        type=named_file,
-        action="append",
-        default=[],
-        help="fill a list from a file: an entry a line, and after a tab its value; may be repeated",
+        type=_named_file,
+        action=_EachListOnce,
+        default={},
+        help="fill a list from a file: an entry a line, and after a tab its value; repeat it for other lists",
     )
+
+
+class _EachListOnce(argparse.Action):
+    """Gathers the files by their lists' names."""
+
+    def __call__(self, _: object, arguments: argparse.Namespace, pair: Any, __: object = None) -> None:
+        name, file = pair
+        if name in arguments.list:
+            raise argparse.ArgumentError(self, f"'{name}' is given twice; put its entries in one file")
+        arguments.list = arguments.list | {name: file}
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,12 +102,25 @@ def filled(text: str) -> str:
     return text
 
 
+def _grammar(text: str) -> str:
+    if text.lower().endswith(_INPUT_SUFFIXES):
+        raise argparse.ArgumentTypeError(f"give a grammar before '{text}', or the word dictation")
+    return filled(text)
+
+
 def path(text: str) -> Path:
     """`Path` alone would take an empty name for the working directory."""
+    if text == "-":
+        raise argparse.ArgumentTypeError("expected a name, not '-'; a pipe is /dev/stdin or /dev/stdout")
     return Path(filled(text))
 
 
-def named_file(text: str) -> tuple[str, Path]:
+def output(text: str) -> Path | None:
+    """For results, which go to standard output by default."""
+    return None if text == "-" else path(text)
+
+
+def _named_file(text: str) -> tuple[str, Path]:
     name, _, file = text.partition("=")
     if not name or not file:
         raise argparse.ArgumentTypeError(f"expected NAME=FILE, such as contacts=names.txt, not '{text}'")

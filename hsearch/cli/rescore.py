@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
     for name in names:
-        if getattr(arguments, name) is not None:
+        if getattr(arguments, name) not in (None, {}):
             raise HsearchError(f"--{name} {reason}")
 
 

@@ -16,9 +16,10 @@ class Sources:
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._identities: set[tuple[int, int] | None] = set()
+        self.add(vars(arguments).get("list", {}).values())
         for value in (value for key, value in vars(arguments).items() if key not in _NOT_READ):
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(name := item[-1] if isinstance(item, tuple) else item, str | Path):
+            for name in value if isinstance(value, list) else [value]:
+                if isinstance(name, str | Path):
                     self.add([name, str(name).partition(":")[2]])  # as in ctc:TOKENS
 
     def add(self, paths: Iterable[str | Path]) -> None:

@@ -104,6 +104,9 @@ def test_a_bad_grammar_is_shown_with_its_place(hsearch):
         (["--list", "contacts=absent.txt"], "absent.txt"),
         (["--list", f"strangers={AUDIO.parent / 'contacts.txt'}"], "strangers"),
         (["--list", "contacts"], "NAME=FILE"),
+        (["--list", "contacts=a.txt", "--list", "contacts=b.txt"], "'contacts' is given twice"),
+        (["--hotwords", "-"], "/dev/stdin"),
+        (["--lattice-level", "phone"], "needs --lattice"),
         (["--beam", "nan"], "above 0"),
         (["--beam", "-3"], "above 0"),
         (["--jobs", "0"], "above 0"),
@@ -115,6 +118,11 @@ def test_bad_setup_stops_before_any_input(hsearch, options, cause):
     outcome = hsearch("decode", HOME, AUDIO / "call.flac", *options)
     assert (outcome.status, outcome.out) == (2, "")
     assert cause in outcome.err
+
+
+def test_audio_in_the_place_of_the_grammar_is_explained(hsearch):
+    outcome = hsearch("decode", AUDIO / "call.flac", HOME)
+    assert outcome.status == 2 and "give a grammar before" in outcome.err
 
 
 def test_a_warning_is_one_plain_line(hsearch):

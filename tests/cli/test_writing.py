@@ -113,6 +113,12 @@ def test_a_bad_value_is_refused_before_anything_is_written(hsearch, option, valu
     assert message in outcome.err
 
 
+def test_the_output_dash_is_standard_output(hsearch):
+    before, outcome = everything(), hsearch(*DECODE.split(), "-o", "-")
+    assert outcome.out == hsearch(*DECODE.split()).out != ""
+    assert everything() == before
+
+
 def test_results_go_into_a_named_pipe(hsearch):
     os.mkfifo("pipe")
     with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:

@@ -101,10 +101,12 @@ def test_mistakes(write, content, message):
 
 
 def test_the_command_estimates_and_converts(write, tmp_path, capsys):
-    text, long, short = str(write("a b c d")), str(tmp_path / "4.arpa.gz"), str(tmp_path / "2.arpa")
+    text, long, short = str(write("a b c d")), str(tmp_path / "4.arpa.gz"), str(tmp_path / "new/2.arpa")
     assert main(["ngram", text, "-o", long, "--order", "4"]) == 0
     assert capsys.readouterr().err == f"wrote {long} with 6 1-grams, 5 2-grams, 4 3-grams, 3 4-grams\n"
     assert main(["ngram", long, "-o", short, "--order", "2"]) == 0
     assert (read_ngram(long).counts, read_ngram(short).counts) == ([6, 5, 4, 3], [6, 5])
     assert main(["ngram", text, "-o", short, "--order", "0"]) == 2
     assert "1 or more" in capsys.readouterr().err
+    assert main(["ngram", text, "-o", str(tmp_path / "model.lm.bin")]) == 2
+    assert "only ARPA is written" in capsys.readouterr().err
