@@ -4,7 +4,6 @@ An entry is a blob and a trailer: the blob's checksum, and a digest of its sourc
 """
 
 import contextlib
-import hashlib
 import mmap
 import os
 import struct
@@ -18,7 +17,7 @@ from hsearch.blob import Blob
 from hsearch.files import write_atomically
 from hsearch.native import ffi, lib
 
-_TRAILER = struct.Struct("<Q8s")
+_TRAILER = struct.Struct("<QQ")
 
 
 def cached(kind: str, sources: Iterable[Path], convert: Callable[[], Blob]) -> Blob:
@@ -30,7 +29,7 @@ def cached(kind: str, sources: Iterable[Path], convert: Callable[[], Blob]) -> B
     statuses = map(Path.stat, [*paths, Path(__file__)])  # another installation may convert differently
     stamp = _digest([(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses])
     folder = Path(os.environ.get("HSEARCH_CACHE") or platformdirs.user_cache_path("hsearch"))
-    path = folder / f"{kind}-{_digest(paths).hex()}.tables"
+    path = folder / f"{kind}-{_digest(paths):016x}.tables"
     with contextlib.suppress(OSError, ValueError):
         return _map(path, stamp)
     blob = convert()
@@ -40,15 +39,15 @@ def cached(kind: str, sources: Iterable[Path], convert: Callable[[], Blob]) -> B
     return blob
 
 
-def _digest(value: object) -> bytes:
-    return hashlib.blake2b(repr(value).encode(), digest_size=8).digest()
+def _digest(value: object) -> int:
+    return _checksum(repr(value).encode())
 
 
-def _checksum(blob: Blob) -> int:
-    return int(lib.hs_checksum(ffi.from_buffer(blob), len(blob)))
+def _checksum(data: Blob | bytes) -> int:
+    return int(lib.hs_checksum(ffi.from_buffer(data), len(data)))
 
 
-def _map(path: Path, stamp: bytes) -> Blob:
+def _map(path: Path, stamp: int) -> Blob:
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     blob = np.frombuffer(content, np.uint8)[: -_TRAILER.size]

@@ -1,20 +1,18 @@
 """What hsearch raises and warns about."""
 
-import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """A spot in a source file; lines and columns count from 1."""
 
     path: str
     line: int
     column: int
-    source: str = field(repr=False, compare=False)
+    source: str
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}"
 
     def excerpt(self) -> str:
@@ -58,5 +56,7 @@ class HsearchWarning(UserWarning):
 
 def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
     """The likely fix for a name that is not among the known ones."""
+    import difflib
+
     nearest = difflib.get_close_matches(name, list(known), n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else otherwise

@@ -1,6 +1,5 @@
 """Ids as the names of files. An id may hold anything, and two inputs may have the same one."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter
@@ -20,6 +19,8 @@ def file_stem(name: str) -> str:
     stem = _UNSAFE_IN_NAME.sub(lambda mark: f"%{ord(mark[0]):02X}", name) or "%"
     if len(encoded := stem.encode(errors="backslashreplace")) <= _LONGEST_STEM_BYTES:
         return stem
+    import hashlib  # it loads OpenSSL
+
     digest = hashlib.blake2b(encoded, digest_size=6).hexdigest()
     return f"{encoded[: _LONGEST_STEM_BYTES - len(digest) - 1].decode(errors='ignore')}-{digest}"
 

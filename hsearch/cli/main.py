@@ -3,41 +3,20 @@
 import argparse
 import atexit
 import gc
+import importlib
 import os
+import sys
 import warnings
 from collections.abc import Sequence
 
-from hsearch.cli import (
-    adapt,
-    align,
-    check,
-    compile,
-    console,
-    decode,
-    draw,
-    ngram,
-    rescore,
-    score,
-    spot,
-    train,
-)
+from hsearch.cli import console
 from hsearch.cli.console import Exit
 from hsearch.errors import HsearchError, InputError
 
-# A command is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
-COMMANDS = {
-    "decode": decode,
-    "align": align,
-    "spot": spot,
-    "check": check,
-    "draw": draw,
-    "compile": compile,
-    "ngram": ngram,
-    "rescore": rescore,
-    "score": score,
-    "train": train,
-    "adapt": adapt,
-}
+# Each is a module with `add_arguments(parser)` and `run(arguments)`; its docstring is its help.
+COMMANDS = [
+    "decode", "align", "spot", "check", "draw", "compile", "ngram", "rescore", "score", "train", "adapt",
+]  # fmt: skip
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,10 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or Python would search them all for cycles as it exits
     console.prepare_streams()
     try:
-        arguments = _parse(argv)
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: console.warn(message)
-            return int(COMMANDS[arguments.command].run(arguments))
+            return int(arguments.run(arguments))
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except BrokenPipeError:
@@ -83,10 +62,13 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="hsearch", description="A generalized hierarchical search decoder.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
-        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:  # only the help needs them all
+        command = importlib.import_module(f"hsearch.cli.{name}")
+        own = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        own.set_defaults(run=command.run)
+        command.add_arguments(own)
     return parser.parse_args(argv)

@@ -7,6 +7,7 @@ from typing import cast
 
 import lark
 
+from hsearch.grammar.lalr import load_parser
 from hsearch.grammar.mistakes import check_nesting, explain
 from hsearch.grammar.statements import Statement, StatementBuilder
 from hsearch.grammar.tokens import Source, tokenize
@@ -22,8 +23,7 @@ class _Transformer:
 
 @functools.cache
 def _parser() -> lark.Lark:
-    rules = Path(__file__).with_name("hsg.lark").read_text(encoding="utf-8")
-    return lark.Lark(rules, parser="lalr", lexer="basic", start="file", transformer=_Transformer())
+    return load_parser(Path(__file__).with_name("hsg.lark"), "basic", _Transformer())
 
 
 def parse_statements(source: Source) -> list[Statement]:

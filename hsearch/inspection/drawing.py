@@ -14,7 +14,7 @@ from hsearch.grammar import syntax
 from hsearch.grammar.lists import Entries, ListSource
 from hsearch.inspection.expansions import Expansion
 from hsearch.inspection.notation import heading
-from hsearch.inspection.subject import Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model, read_once
 from hsearch.inspection.tracks import Tracks
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.automaton import Automaton
@@ -50,6 +50,7 @@ def draw_grammar(
     """
     path = Path(path)
     picture_format(path)
+    grammar = read_once(grammar)
     subject = Subject(grammar, choose_model(grammar, model), lists or {})
     picture = _arrange(subject, _select(subject, level, symbol))
     write_picture(picture, path)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from hsearch.grammar.syntax import Rule
 from hsearch.network.automaton import Arc, Automaton
 from hsearch.network.bulk import ContextTable, Lexicon
@@ -70,7 +68,7 @@ class LevelExpansions:
             sources: list[Lexicon | ContextTable] = [*tier.lexicons, *tier.tables]
             for source, names in zip(sources, tier.bulk_symbols(), strict=True):
                 heads = self._vocabulary.find_all(names).tolist()
-                self._rows[source] = {head: row for row, head in enumerate(heads)}
+                self._rows[source] = dict(zip(heads, range(len(heads)), strict=True))
 
     def head_of(self, rule: AnyRule) -> int | None:
         return None if rule.head is None else self._vocabulary.find(rule.head)
@@ -106,8 +104,7 @@ class LevelExpansions:
         """The table's HMMs for a symbol between any two of these."""
         rows = self._rows[table]
         sides = [table.edge, *(rows[neighbour] for neighbour in neighbours if neighbour in rows)]
-        hmms: list[int] = np.unique(table.in_context[rows[symbol]][:, sides][:, :, sides]).tolist()
-        return hmms
+        return sorted(set(table.in_context[rows[symbol]][:, sides][:, :, sides].ravel().tolist()))
 
     def _candidates(self, symbol: int) -> Iterator[Expansion]:
         is_hidden = self._vocabulary.names[symbol].startswith(HIDDEN)

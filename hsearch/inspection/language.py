@@ -1,9 +1,8 @@
 """How many sentences a grammar has, and how hard their words are to guess."""
 
+import graphlib
 import math
 from dataclasses import dataclass
-
-import networkx as nx
 
 from hsearch.inspection.flattening import TooLargeError, flatten
 from hsearch.inspection.masses import Masses
@@ -48,14 +47,14 @@ def measure_language(subject: Subject, seed: int) -> Language:
 
 def count_paths(automaton: Automaton) -> float:
     """From the start to an end. Every node must be on such a path, as after `optimize`."""
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(range(len(automaton.arcs)))
-    graph.add_edges_from((node, arc.target) for node, arcs in enumerate(automaton.arcs) for arc in arcs)
-    if not nx.is_directed_acyclic_graph(graph):
+    targets = {node: [arc.target for arc in arcs] for node, arcs in enumerate(automaton.arcs)}
+    try:
+        last_first = list(graphlib.TopologicalSorter(targets).static_order())
+    except graphlib.CycleError:
         return math.inf
     counts: dict[int, int] = {}
-    for node in reversed(list(nx.topological_sort(graph))):
-        counts[node] = (node in automaton.finals) + sum(counts[arc.target] for arc in automaton.arcs[node])
+    for node in last_first:
+        counts[node] = (node in automaton.finals) + sum(counts[target] for target in targets[node])
     return counts[0]
 
 

@@ -14,7 +14,7 @@ from hsearch.inspection.faults import find_faults
 from hsearch.inspection.guesses import Guess, find_guesses
 from hsearch.inspection.language import count_paths, measure_language
 from hsearch.inspection.sampling import Sampler
-from hsearch.inspection.subject import Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model, read_once
 from hsearch.models.loading import GrammarSource, ModelSource
 from hsearch.network.automaton import Call, Part
 from hsearch.network.bulk import ContextTable
@@ -84,6 +84,7 @@ def check_grammar(
 
     `lists` are filled as by `Decoder.set_list`. Each n-gram is measured on `text_file`, a sentence a line.
     """
+    grammar = read_once(grammar)
     subject = Subject(grammar, choose_model(grammar, model), lists or {})
     ngrams = _ngram_sizes(subject, None if text_file is None else Path(text_file))
     language = measure_language(subject, seed)

@@ -25,6 +25,13 @@ from hsearch.search.searcher import Searcher
 from hsearch.search.sentences import down_to_text
 
 
+def read_once(grammar: GrammarSource) -> GrammarSource:
+    """Choosing its model and compiling it would each parse a file. Other formats are told by their names."""
+    return (
+        grammar if isinstance(grammar, Grammar) or Path(grammar).suffix != ".hsg" else Grammar.load(grammar)
+    )
+
+
 def choose_model(grammar: GrammarSource, model: ModelSource | None) -> ModelSource | None:
     """The one given, or else en-us; but none for a grammar that spells out all its levels.
 

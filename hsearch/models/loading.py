@@ -10,7 +10,6 @@ from hsearch.folders import restore
 from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import NGram, Syntax
-from hsearch.models.folder import is_model_folder, load_folder
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.levels import load_sphinx_model, read_contexts
@@ -49,6 +48,8 @@ def load_model(source: ModelSource, **options: Any) -> Model:
         raise ModelError(
             f"there is no model '{source}': give en-us, a model folder, hf:NAME, ctc:TOKENS or scores:LABELS"
         )
+    from hsearch.models.folder import is_model_folder, load_folder
+
     return load_folder(Path(source)) if is_model_folder(Path(source)) else load_sphinx_model(Path(source))
 
 

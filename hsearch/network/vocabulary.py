@@ -20,7 +20,7 @@ from hsearch.network.trees import leaves
 _MOST_LISTED = 200
 _MOST_LETTERS_SHOWN = 300
 _BLOCK = 256
-_WORTH_AN_INDEX = 2000  # names sought at once
+_WORTH_AN_INDEX = 20_000  # names defined at once
 
 
 class Vocabulary:
@@ -34,23 +34,29 @@ class Vocabulary:
         self.used: dict[int, None] = {}
         self.required: set[int] = set()  # those used, but for an n-gram's words, which may be left out
         self.has_rule: Array = np.zeros(1, bool)  # once the rules are compiled; a last False serves for -1
-        self._ids: dict[str, int] = {}
+        self._index: HashIndex | None = None  # of the names up to the last large dictionary
+        self._ids: dict[str, int] = {}  # of the later ones, and of those that have been sought
         self._folded: dict[str, int] = {}
         self._unfolded: set[str] = set()  # the names that folding changes
         self._folded_count = 0
-        self._index: HashIndex | None = None  # it may lack the latest names
 
     def find(self, name: str) -> int:
         """The symbol's id, or -1. Words meet exactly, or else whatever their case and composition."""
-        symbol = self._ids.get(name, -1)
+        symbol = self._find_exactly(name)
         if symbol >= 0 or self.level != "word":
             return symbol
         key = fold(name)
-        if key in self._ids:
-            return self._ids[key]
+        if key != name and (symbol := self._find_exactly(key)) >= 0:
+            return symbol
         if self._folded_count < len(self.names):
             self._fold_new_names()
         return self._folded.get(key, -1)
+
+    def _find_exactly(self, name: str) -> int:
+        symbol = self._ids.get(name, -1)
+        if symbol < 0 and self._index and (symbol := self._index.find(name)) >= 0:
+            self._ids[name] = symbol
+        return symbol
 
     def _fold_new_names(self) -> None:
         """Most dictionaries are folded already, which one look at a whole block of their text shows."""
@@ -67,9 +73,7 @@ class Vocabulary:
         if names == self.names[: len(names)]:
             return np.arange(len(names), dtype=np.int32)
         keys = self._keys(names)
-        if _WORTH_AN_INDEX <= len(keys) <= len(self.names) / 2:
-            if not self._index or self._index.size < 0.9 * len(self.names):
-                self._index = HashIndex(self.names)
+        if self._index:
             symbols = self._index.find_all(keys)
         else:
             symbols = np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int32, len(keys))
@@ -101,16 +105,19 @@ class Vocabulary:
     def define(self, names: list[str]) -> None:
         """Add distinct symbols. Words that differ only in case stay apart if they are defined together."""
         if self.names and self.level != "word":
-            names = [name for name in names if name not in self._ids]
+            names = [name for name in names if self._find_exactly(name) < 0]
         elif self.names:
             twins = Counter(map(fold, names))
             names = [
                 name
                 for name in names
-                if name not in self._ids and (twins[fold(name)] > 1 or self.find(name) < 0)
+                if (self._find_exactly(name) if twins[fold(name)] > 1 else self.find(name)) < 0
             ]
-        self._ids.update(zip(names, count(len(self.names))))
         self.names += names
+        if len(names) >= _WORTH_AN_INDEX:
+            self._index = HashIndex(self.names)
+        else:
+            self._ids.update(zip(names, count(len(self.names) - len(names))))
 
     def extended(self, names: list[str]) -> "Vocabulary":
         """A copy with rules for these symbols too."""

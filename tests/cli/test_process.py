@@ -77,7 +77,7 @@ def test_a_terminal_gets_a_progress_bar(yes_no, scores):
 def test_parsing_the_command_line_loads_nothing_heavy():
     _, imports = start("decode", "--help", PYTHONPROFILEIMPORTTIME="1").communicate()
     modules = {line.split()[-1] for line in imports.decode().splitlines()}
-    assert "hsearch.cli.decode" in modules
+    assert "hsearch.cli.options" in modules
     assert not modules & {"numpy", "lark", "networkx", "tqdm", "rapidfuzz"}
 
 

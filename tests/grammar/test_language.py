@@ -160,8 +160,8 @@ def test_the_short_cut_for_lists_changes_nothing():
     # A comment before each bar keeps the tokenizer from taking the short cut.
     quick, slow = (level(f"a = {bar.join(options)};").rules[0].body for bar in (" \n|", "#\n|"))
     assert shape(quick) == shape(slow)
-    assert [getattr(node, "place", None) for node in syntax.walk(quick)] == [
-        getattr(node, "place", None) for node in syntax.walk(slow)
+    assert [str(getattr(node, "place", None)) for node in syntax.walk(quick)] == [
+        str(getattr(node, "place", None)) for node in syntax.walk(slow)
     ]
 
 

@@ -2,12 +2,14 @@
 
 import functools
 import re
+from pathlib import Path
 from typing import ClassVar
 
 import lark
 from lark import Token
 
 from hsearch.errors import GrammarError, Place
+from hsearch.grammar.lalr import load_parser
 from hsearch.grammar.limits import MAX_NESTING
 from hsearch.grammar.mistakes import too_deep
 from hsearch.grammar.standards.document import Document, read_weight
@@ -22,7 +24,7 @@ Option = tuple[Token | None, Expression]
 
 @functools.cache
 def _parser(name: str) -> lark.Lark:
-    return lark.Lark.open(name, rel_to=__file__, parser="lalr", start="file")
+    return load_parser(Path(__file__).with_name(name), "contextual")
 
 
 class Reader:
