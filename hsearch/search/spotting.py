@@ -1,13 +1,16 @@
 """Keyword spotting: a stream on a loop of the keywords and garbage."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import fmean
 from typing import Self
 
 from hsearch.errors import HsearchError
 from hsearch.frontend.audio import AudioSource, audio_blocks
 from hsearch.grammar.grammar import Grammar
+from hsearch.grammar.syntax import Level
 from hsearch.models.loading import ModelSource
 from hsearch.result.result import Result
 from hsearch.search.recognizer import Recognizer
@@ -23,6 +26,8 @@ _GRAMMAR = """
     list keywords;
 """
 _THRESHOLD = 0.7
+_GARBAGE_PENALTY = -10.0  # milder than around a command, or false keywords would crowd out true ones
+_LIVE_WINDOW, _RECORDED_WINDOW = 3, 12  # in overlaps: less is heard twice in a long one, but it comes late
 _PAUSE_SECONDS = 0.3
 _SECONDS_PER_LETTER, _SPARE_SECONDS = 0.08, 0.8
 _EDGE_SECONDS = 0.15
@@ -51,10 +56,20 @@ class Spotter:
             raise HsearchError("give at least one keyword")
         if not 0 <= self.threshold <= 1:
             raise HsearchError(f"the threshold must be from 0 to 1, not {threshold}")
-        self._decoder = Recognizer(Grammar.parse(_GRAMMAR), model, reject=0)
+        grammar = Grammar.parse(_GRAMMAR)
+        grammar.syntax.levels.append(Level("word", settings={"pooled_garbage": _GARBAGE_PENALTY}))
+        self._decoder = Recognizer(grammar, model, reject=0)
         self._decoder.set_list("keywords", self.keywords)
 
     def stream(self, rate: float | None = None, *, channels: int = 1) -> "KeywordStream":
+        return self._stream(rate, channels, _LIVE_WINDOW)
+
+    def spot(self, audio: AudioSource, rate: float | None = None) -> Iterator[Detection]:
+        """The keywords in a file or an array of samples."""
+        blocks = audio_blocks(audio, rate, self._decoder.model.require_listener().rate)
+        return self._stream(None, 1, _RECORDED_WINDOW).results(blocks)
+
+    def _stream(self, rate: float | None, channels: int, window: int) -> "KeywordStream":
         """Speech with no pause is heard in windows, which overlap by enough to hold any keyword."""
         overlap = _SPARE_SECONDS + _SECONDS_PER_LETTER * max(map(len, self.keywords))
         stream = self._decoder.stream(
@@ -63,14 +78,10 @@ class Spotter:
             takes="audio",
             complete=None,
             incomplete=_PAUSE_SECONDS,
-            maximum=3 * overlap,
+            maximum=window * overlap,
             overlap=overlap,
         )
         return KeywordStream(stream, self.threshold)
-
-    def spot(self, audio: AudioSource, rate: float | None = None) -> Iterator[Detection]:
-        """The keywords in a file or an array of samples."""
-        return self.stream().results(audio_blocks(audio, rate, self._decoder.model.require_listener().rate))
 
 
 class KeywordStream:
@@ -106,8 +117,13 @@ class KeywordStream:
 
 
 def _keywords_in(result: Result) -> Iterator[Detection]:
-    for phrase in result.segments("phrase") if result.text else ():
-        if words := [word for word in phrase.children if not word.filler]:
-            confidence = fmean(word.confidence or 0 for word in words)
-            text = " ".join(word.symbol for word in words)
-            yield Detection(text, words[0].start or 0, words[-1].end or 0, confidence)
+    """It asks for no node's children, which would build a node for each frame."""
+    if not result.text:
+        return
+    ends = [phrase.end or 0 for phrase in result.segments("phrase")]
+    spoken = result.segments("word", fillers=False)
+    for _, run in groupby(spoken, lambda word: bisect_left(ends, word.end or 0)):
+        words = list(run)
+        confidence = fmean(word.confidence or 0 for word in words)
+        text = " ".join(word.symbol for word in words)
+        yield Detection(text, words[0].start or 0, words[-1].end or 0, confidence)

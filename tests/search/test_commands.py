@@ -1,5 +1,7 @@
 """Garbage around a command, and intents that are switched off."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,22 @@ def test_garbage_takes_the_speech_around_a_command():
     assert starts[0] == pytest.approx([start + before for start in starts[1]], abs=0.06)
     assert [node.filler for node in result.segments("word") if node.symbol == "<garbage>"] == [True, True]
     assert "<garbage>" not in [node.symbol for node in expected.segments("word")]
+
+
+def test_pooled_garbage_leaves_no_gap_or_empty_node_at_any_level():
+    result = hsearch.Decoder(PLAIN).decode(clips("sentence", "kitchen_light"), nbest=2, lattice="phone")
+    phones = result.segments("phone")
+    assert "<garbage>" in [phone.symbol for phone in phones]
+    assert all(one.start_frame < one.end_frame == other.start_frame for one, other in pairwise(phones))
+    assert len(result.segments("state")) == phones[-1].end_frame
+    assert all(symbol.text.isprintable() for symbol in result.lattice.symbols)
+
+
+def test_garbage_passes_a_level_between_words_and_phones():
+    grammar = """start = [<garbage>] call grace hopper;
+        level word { hopper = hop per; }  level syllable { hop = HH AA P; per = ER; }"""
+    result = hsearch.Decoder(hsearch.Grammar.parse(grammar)).decode(clips("sentence", "call"))
+    assert result.text == "call grace hopper"
 
 
 def test_garbage_on_ctc_and_in_alternatives():

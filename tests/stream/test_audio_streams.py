@@ -241,4 +241,6 @@ def test_keywords_are_found_once_each_in_speech_with_no_pause(scene):
     first = len(scene("timer")) / RATE + 0.84
     assert [hit.start for hit in found[::2]] == pytest.approx(first + period * np.arange(3), abs=0.1)
     assert all(0 < hit.confidence <= 1 for hit in found)
-    assert list(spotter.spot(samples)) == found
+    recorded = list(spotter.spot(samples))
+    assert [hit.keyword for hit in recorded] == [hit.keyword for hit in found]
+    assert [hit.end for hit in recorded] == pytest.approx([hit.end for hit in found], abs=0.05)
