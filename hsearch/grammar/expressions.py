@@ -3,8 +3,9 @@
 from typing import Literal, NamedTuple, cast
 
 from hsearch.errors import GrammarError
-from hsearch.grammar import literals, syntax
+from hsearch.grammar import choices, literals, syntax
 from hsearch.grammar.limits import MAX_ANY_ORDER, MAX_COPIES, MAX_COUNT
+from hsearch.grammar.lists import Entries
 from hsearch.grammar.syntax import Expression
 from hsearch.grammar.tokens import Token, phrases
 
@@ -26,31 +27,37 @@ class Final(NamedTuple):
 
 
 class ExpressionBuilder:
-    def choice(self, *runs: list[Option]) -> Expression:
-        options = [option for run in runs for option in run]
-        first_weight, first = options[0]
-        if len(options) == 1 and first_weight is None:
+    def choice(self, *runs: list[Option] | Entries) -> Expression:
+        first_weight, first = cast(list[Option], runs[0])[0]
+        if len(runs) == 1 and first_weight is None:
             return first
-        weights = [literals.weight(weight) for weight, _ in options]
-        heaviest = max(weights)
-        if first_weight and len(options) == 1:
+        options: list[choices.Option | Entries] = []
+        for run in runs:
+            options += [run] if isinstance(run, Entries) else [(literals.weight(w), body) for w, body in run]
+        if first_weight and len(runs) == 1:
             raise GrammarError(
                 "this weight has no alternative to be weighed against",
                 first_weight.place,
                 "remove it, or add an alternative after '|'; an optional part is written [E]/0.3/",
             )
-        if first_weight and heaviest == 0:
-            raise GrammarError("every weight of this choice is 0", first_weight.place, "raise at least one")
-        if heaviest > 1e100:  # their sum might overflow
-            weights = [weight / heaviest for weight in weights]
-        total = sum(weights)
-        return syntax.Choice([(w / total, body) for w, (_, body) in zip(weights, options, strict=True)])
+        return choices.choice_of(options, first_weight.place if first_weight else None)
 
-    def phrases(self, run: Token) -> list[Option]:
-        return [
-            (weight, self.valued(self.sequence(*words), value) if value else self.sequence(*words))
-            for weight, words, value in phrases(run)
-        ]
+    def phrases(self, bar: Token) -> list[Option] | Entries:
+        is_long = bar.run.count("|") >= choices.FEWEST_PHRASES
+        if is_long and "/" not in bar.run and "->" not in bar.run:
+            return choices.plain_run(bar.run)
+        found = list(phrases(bar))
+        if len(found) >= choices.FEWEST_PHRASES:
+            return Entries(
+                [" ".join(text.split()) for _, text, _, _ in found],
+                [literals.value(value) if value else None for _, _, _, value in found],
+                [literals.weight(weight) for weight, _, _, _ in found],
+            )
+        options: list[Option] = []
+        for weight, text, offset, value in found:
+            words = self.sequence(*(syntax.Symbol(*word) for word in bar.source.words(text, offset)))
+            options.append((weight, self.valued(words, value) if value else words))
+        return options
 
     def option(self, weight: Token | None, *parts: Expression | Token) -> list[Option]:
         """`parts` are the items with an `&` between each two."""

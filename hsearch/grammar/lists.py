@@ -3,13 +3,16 @@
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from hsearch.blob import Array
 from hsearch.errors import GrammarError, Place
 from hsearch.files import read_text
 from hsearch.grammar.syntax import Value
@@ -18,6 +21,7 @@ Entry = str | tuple[str, Value | None] | tuple[str, Value | None, float]
 ListSource = Iterable[Entry] | Mapping[str, Value | None] | os.PathLike[str]
 
 _NUMBER = re.compile(r"-?[0-9]{1,308}(\.[0-9]+)?(e[-+][0-9]+)?")
+_BORDER = "\0"
 _ENTRY_FORMS = "a str, (text, value) or (text, value, weight)"
 
 
@@ -30,12 +34,32 @@ class Entries:
     weights: list[float] = field(default_factory=list)
 
 
+@dataclass
+class SplitList:
+    """`labels` are indices into `words`, entry after entry, with a -1 after each entry."""
+
+    entries: Entries
+    words: list[str]
+    labels: Array
+
+
+def split_list(entries: Entries) -> SplitList:
+    label_of: dict[str, int] = defaultdict(count().__next__, {_BORDER: -1})
+    tokens = f" {_BORDER} ".join([*entries.texts, ""]).split()
+    labels = np.fromiter(map(label_of.__getitem__, tokens), np.int64, len(tokens))
+    words = list(label_of)[1:]
+    values = "".join(value for value in filter(None, entries.values) if isinstance(value, str))
+    if np.count_nonzero(labels < 0) != len(entries.texts) or _BORDER in "".join(words) + values:
+        raise GrammarError("an entry of the list holds a NUL character", fix="save the list as UTF-8")
+    return SplitList(entries, words, labels)
+
+
 def read_list(path: str | os.PathLike[str]) -> Entries:
     """A line holds an entry, then optionally a tab and its value, then optionally a tab and its weight."""
     content = read_text(Path(path), GrammarError)
     lines = content.split("\n")
     if "\t" not in content:
-        return _plain(list(filter(None, map(_tidy, lines))))
+        return plain_entries(list(filter(None, map(_tidy, lines))))
     entries = Entries()
     for number, line in enumerate(map(str.rstrip, lines), 1):
         if line:
@@ -58,7 +82,7 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
     listed = list(items.items() if isinstance(items, Mapping) else items)
     texts = [_tidy(item) for item in listed if isinstance(item, str)]
     if len(texts) == len(listed) and all(texts):
-        return _plain(texts)
+        return plain_entries(texts)
     entries = Entries()
     for index, item in enumerate(listed):
         try:
@@ -82,7 +106,7 @@ def _tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def _plain(texts: list[str]) -> Entries:
+def plain_entries(texts: list[str]) -> Entries:
     return Entries(texts, [None] * len(texts), [1.0] * len(texts))
 
 

@@ -74,16 +74,24 @@ class _Ruler:
             return None
         return (self._lists if isinstance(call, syntax.ListCall) else self._helpers).get(call.name)
 
+    def _symbol_length(self, name: str) -> int:
+        return max(self._below.get(name, 1), self._below.get(None, 1)) if self._below else 1
+
     def _length(self, node: Expression) -> int:
         match node:
             case syntax.Symbol():
-                return max(self._below.get(node.name, 1), self._below.get(None, 1)) if self._below else 1
+                return self._symbol_length(node.name)
             case syntax.Sequence():
                 return sum(map(self._length, node.items)) or 1
             case syntax.Self() | syntax.NGram():
                 return self._longest_below
             case syntax.HelperCall() | syntax.ListCall():
                 return self._lengths[callee] if (callee := self._callee(node)) else 1
+            case syntax.Phrases():
+                texts = node.split.entries.texts
+                if not self._below:
+                    return max(text.count(" ") for text in texts) + 1
+                return max(sum(map(self._symbol_length, text.split())) for text in texts)
             case syntax.Count():
                 self._rounds[node] = node.most
                 return max(node.most, 1) * self._length(node.body)

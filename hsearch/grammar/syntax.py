@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from hsearch.errors import Place
+
+if TYPE_CHECKING:
+    from hsearch.grammar.lists import SplitList
 
 Value = str | int | float | bool
 
@@ -44,6 +47,14 @@ class Choice:
     """Options with their probabilities, which sum to 1. `[E]` is a choice between E and nothing."""
 
     options: list[tuple[float, "Expression"]]
+
+
+@dataclass(eq=False, slots=True)
+class Phrases:
+    """One option of a long choice, which stands for all its strings of words. They have no nodes."""
+
+    split: "SplitList"
+    place: Place | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -123,7 +134,7 @@ class Combined:
 
 
 Expression = (
-    Symbol | Self | Sequence | Choice | Loop | Count | AnyOrder | Graph
+    Symbol | Self | Sequence | Choice | Phrases | Loop | Count | AnyOrder | Graph
     | HelperCall | ListCall | NGram | Slot | Valued | Combined
 )  # fmt: skip
 
@@ -146,7 +157,7 @@ def walk(expression: Expression) -> list[Expression]:
     """This expression and all inside it, outer ones first."""
     found = [expression]
     for outer in found:
-        if type(outer) is not Symbol:  # a long list has little else
+        if type(outer) is not Symbol:  # most are
             found.extend(parts(outer))
     return found
 
@@ -155,10 +166,7 @@ Reference = HelperCall | ListCall | Self
 
 
 def references(expression: Expression) -> list[Reference]:
-    nodes = [expression]
-    for node in nodes:  # not `walk`, which is slow on the symbols of a long list
-        nodes.extend([part for part in parts(node) if type(part) is not Symbol])
-    return [node for node in nodes if isinstance(node, Reference)]
+    return [node for node in walk(expression) if isinstance(node, Reference)]
 
 
 @dataclass(eq=False, slots=True)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsearch.errors import GrammarError, Place
-from hsearch.grammar.syntax import Symbol
 
 END = "$END"
 QUOTE_IT = "put the symbol in double quotes"
@@ -30,6 +29,7 @@ _PHRASE = re.compile(
     (?: -> \s*+ ({_STRING} | [0-9]++(?:\.[0-9]++)?+) \s*+ )?+ (?=\|)""",
     re.VERBOSE,
 )
+_PHRASES = re.compile(f"(?:{_PHRASE.pattern}){{2,2000}}", re.VERBOSE)  # the matcher needs memory for each
 _ESCAPE = re.compile(r'\\(["\\])')
 _UNSPACED = re.compile(r"\S+")
 _TOKEN = re.compile(
@@ -76,6 +76,10 @@ class Source:
         line = bisect.bisect(self._line_starts, offset)
         return Place(self.name, line, offset - self._line_starts[line - 1] + 1, self.text)
 
+    def words(self, text: str, offset: int) -> list[tuple[str, Place]]:
+        """Of a text that stands at this offset and holds only words and spaces."""
+        return [(word[0], self.place(offset + word.start())) for word in _UNSPACED.finditer(text)]
+
     def offset(self, line: int, column: int) -> int:
         return self._line_starts[line - 1] + column - 1
 
@@ -88,6 +92,7 @@ class Token:
     text: str
     offset: int
     source: Source
+    run: str = ""  # all the text of PHRASES, of which messages show only the first bar
 
     @property
     def place(self) -> Place:
@@ -113,9 +118,8 @@ def tokenize(source: Source) -> list[Token]:
         token = Token(text if kind in ("sign", "reserved") else kind, text, match.start(kind), source)
         if kind == "stray":
             raise _stray(source, token.offset)
-        if text == "|":
-            for phrase in _phrases_from(token):
-                token.type, offset = "PHRASES", phrase.end()
+        if text == "|" and (run := _PHRASES.match(source.text, token.offset)):
+            token.type, token.run, offset = "PHRASES", run[0], run.end()
         elif not text.isascii() and kind not in ("STRING", "WEIGHT", "COUNT"):
             _check_letters(token)
         tokens.append(token)
@@ -124,26 +128,19 @@ def tokenize(source: Source) -> list[Token]:
     return tokens
 
 
-def phrases(run: Token) -> Iterator[tuple[Token | None, list[Symbol], Token | None]]:
-    """The weight, words and value of each option in a PHRASES token."""
-    source = run.source
-    for phrase in _phrases_from(run):
-        weight, _, value = phrase.groups()
-        words = _UNSPACED.finditer(source.text, *phrase.span(2))
+def phrases(bar: Token) -> Iterator[tuple[Token | None, str, int, Token | None]]:
+    """For each option in a PHRASES token: its weight, its words and their offset, and its value."""
+    source = bar.source
+    for phrase in _PHRASE.finditer(source.text, bar.offset, bar.offset + len(bar.run) + 1):
+        weight, words, value = phrase.groups()
         yield (
             Token("WEIGHT", weight, phrase.start(1), source) if weight else None,
-            [Symbol(word[0], source.place(word.start())) for word in words],
+            words,
+            phrase.start(2),
             Token("STRING" if value[0] == '"' else "DECIMAL", value, phrase.start(3), source)
             if value
             else None,
         )
-
-
-def _phrases_from(bar: Token) -> Iterator[re.Match[str]]:
-    offset = bar.offset
-    while phrase := _PHRASE.match(bar.source.text, offset):
-        yield phrase
-        offset = phrase.end()
 
 
 def _check_letters(token: Token) -> None:

@@ -9,15 +9,14 @@ from pathlib import Path
 
 from hsearch.errors import GrammarError, HsearchWarning
 from hsearch.grammar.grammar import Grammar
-from hsearch.grammar.lists import Entries, ListSource, as_entries, read_list
-from hsearch.grammar.syntax import Choice, NGram
+from hsearch.grammar.lists import Entries, ListSource, as_entries, read_list, split_list
+from hsearch.grammar.syntax import NGram, Phrases
 from hsearch.inspection.expansions import LevelExpansions, add_string
 from hsearch.inspection.ngram import NGramWalker
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack, names_grammar_file
 from hsearch.network.automaton import SELF, Automaton, Call, Label, Part
 from hsearch.network.bulk import ContextTable
 from hsearch.network.garbage import with_garbage
-from hsearch.network.lists import split_list
 from hsearch.network.spelling import with_spellings
 from hsearch.network.stack import HIDDEN
 from hsearch.network.vocabulary import build_vocabularies
@@ -68,6 +67,18 @@ def _english_if_it_can_say(grammar: GrammarSource) -> ModelSource | None:
     return "en-us"
 
 
+def read_lists(lists: Mapping[str, ListSource | Entries]) -> dict[str, Entries]:
+    return {
+        name: read_list(source) if isinstance(source, os.PathLike) else as_entries(source)
+        for name, source in lists.items()
+    }
+
+
+def fill_lists(searcher: Searcher, lists: dict[str, Entries]) -> None:
+    for name, entries in lists.items():
+        searcher.set_list(name, zip(entries.texts, entries.values, entries.weights, strict=True))
+
+
 class Subject:
     """With `any_words`, the levels below the words are left out."""
 
@@ -75,16 +86,13 @@ class Subject:
         self,
         grammar: GrammarSource,
         model: ModelSource | None,
-        lists: Mapping[str, ListSource],
+        lists: Mapping[str, ListSource | Entries],
         any_words: bool = False,
     ) -> None:
         stack = load_stack(grammar, None if model is None else load_model(model))
         searcher = Searcher(down_to_text(stack) if any_words else stack, {}, 1)
-        self.filled = {
-            name: read_list(source) if isinstance(source, os.PathLike) else as_entries(source)
-            for name, source in lists.items()
-        }
-        self.fill_lists_of(searcher)
+        self.filled = read_lists(lists)
+        fill_lists(searcher, self.filled)
         self.network = searcher.network
         self.stack, self.vocabularies = self.network.stack, self.network.vocabularies
         self.start = self.network.automata[self.stack.start.source.rules[0]]
@@ -96,10 +104,6 @@ class Subject:
         }
         self.entries = {part: entries for part in self.network.parts if (entries := self._entries(part))}
         self._contents: dict[Part, Automaton] = {}
-
-    def fill_lists_of(self, searcher: Searcher) -> None:
-        for name, entries in self.filled.items():
-            searcher.set_list(name, zip(entries.texts, entries.values, entries.weights, strict=True))
 
     def table_bytes(self) -> int:
         blobs = self.network.part_blobs | {
@@ -159,8 +163,8 @@ class Subject:
                         yield self.spelling(label, level + 1, symbol, prefix)
 
     def _entries(self, part: Part) -> Entries | None:
-        if isinstance(part.source, Choice):
-            return part.entries
+        if isinstance(part.source, Phrases):
+            return part.source.split.entries
         return self.filled.get(part.list_name or "")
 
     def _content(self, part: Part) -> Automaton:

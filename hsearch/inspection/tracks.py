@@ -8,6 +8,7 @@ from itertools import groupby
 import graphviz
 
 from hsearch.grammar import syntax
+from hsearch.grammar.choices import all_options
 from hsearch.grammar.syntax import Expression
 from hsearch.network.automaton import Automaton
 from hsearch.network.scope import name_of
@@ -93,9 +94,10 @@ class Tracks:
 
     def _choice(self, graph: graphviz.Digraph, choice: syntax.Choice, ends: Ends) -> Ends:
         """Plain options share one box, a row each."""
-        plain = [(p, _phrase(option)) for p, option in choice.options if _is_phrase(option)]
+        options = all_options(choice)
+        plain = [(p, _phrase(option)) for p, option in options if _is_phrase(option)]
         plain = plain if len(plain) > 1 else []
-        others = [(p, option) for p, option in choice.options if not (plain and _is_phrase(option))]
+        others = [(p, option) for p, option in options if not (plain and _is_phrase(option))]
         fork = self._join(graph, ends) if others else ""
         found: Ends = []
         if plain:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.lists import ListSource
 from hsearch.grammar.words import fold
-from hsearch.inspection.subject import Subject, choose_model
+from hsearch.inspection.subject import Subject, choose_model, fill_lists, read_lists
 from hsearch.models.loading import GrammarSource, ModelSource, names_grammar_file
 from hsearch.network.tokens import UNLISTED
 from hsearch.result.result import Result
@@ -27,12 +27,14 @@ def check_sentence(
     if not isinstance(grammar, Grammar) and names_grammar_file(grammar):
         grammar = Grammar.load(grammar)
     is_named, model = model is not None, choose_model(grammar, model)
-    subject = Subject(grammar, model, lists or {}, any_words=model is not None and not is_named)
+    filled = read_lists(lists or {})
+    subject = Subject(grammar, model, filled) if is_named else None
     parser = SentenceParser(grammar, model)
-    subject.fill_lists_of(parser)
+    fill_lists(parser, filled)
     result = parser.parse(sentence)
     if result.status == "match":
         return result, []
+    subject = subject or Subject(grammar, model, filled, any_words=model is not None)
     level = subject.stack.text_level
     known = {word for symbol in subject.in_use[level] for word in subject.name(level, symbol).split()}
     read = fold if subject.stack.layers[level].name == "word" else str

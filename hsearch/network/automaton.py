@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
-from hsearch.grammar.lists import Entries
 from hsearch.grammar.syntax import Expression, Value
 
 if TYPE_CHECKING:
@@ -55,7 +54,6 @@ class Part:
     list_name: str | None
     source: Expression | None
     declared: "Automaton | None" = None  # what a list holds until it is replaced
-    entries: Entries | None = None  # of a long choice
     ngram: "NGramTables | None" = None
     classes: dict[int, "Automaton"] = field(default_factory=dict)  # by the n-gram's label
     unlisted: "Automaton | None" = None  # the words that may come in an n-gram besides its own

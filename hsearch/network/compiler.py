@@ -1,15 +1,17 @@
 """Runs the passes in order."""
 
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from hsearch.collector import collection_paused
-from hsearch.grammar.syntax import Expression, Rule, Symbol
+from hsearch.grammar.syntax import Expression, Phrases, Rule
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.cycles import check_cycles
 from hsearch.network.expressions import Translator
 from hsearch.network.garbage import with_garbage
 from hsearch.network.hotwords import NEW_WORDS, unlisted_words
-from hsearch.network.lists import split_list
 from hsearch.network.network import ExtraSymbols, Network
 from hsearch.network.slots import SlotFacts, analyse_slots
 from hsearch.network.spelling import with_spellings
@@ -28,12 +30,39 @@ def compile_network(stack: Stack, extra: ExtraSymbols, single_frames: bool = Fal
     if stack.takes_unlisted_words:
         _open_ngrams(stack, vocabularies[stack.text_level], parts)
     check_cycles(stack, vocabularies, automata)
+    return _lay_out(stack, vocabularies, automata, parts, facts.numeric_lists, single_frames)
+
+
+@collection_paused()
+def with_its_own_words_only(network: Network) -> Network:
+    """Without the rest of the dictionary, which is most of the tables. Only lists and n-grams need it."""
+    stack, level = network.stack, network.stack.text_level
+    if not (stack.layers[level].tiers and (own := stack.layers[level].tiers[0]).lexicons):
+        return network
+    words = network.vocabularies[level]
+    is_used = (np.isin(words.find_all(lexicon.words), list(words.used)) for lexicon in own.lexicons)
+    lexicons = [
+        lexicon.subset(kept) for lexicon, kept in zip(own.lexicons, is_used, strict=True) if kept.any()
+    ]
+    stack = stack.with_word_tier(replace(own, lexicons=lexicons))
+    vocabularies = build_vocabularies(stack, {})
+    return _lay_out(stack, vocabularies, network.automata, network.parts, set(), network.single_frames)
+
+
+def _lay_out(
+    stack: Stack,
+    vocabularies: list[Vocabulary],
+    automata: dict[Rule, Automaton],
+    parts: list[Part],
+    numeric_lists: set[str],
+    single_frames: bool,
+) -> Network:
     blob = Tables(stack, vocabularies, automata, single_frames).pack(parts)
     _check_rules_remain(stack, vocabularies)
-    network = Network(blob, stack, vocabularies, automata, parts, {}, facts.numeric_lists)
+    network = Network(blob, stack, vocabularies, automata, parts, {}, numeric_lists)
     for part in parts:
-        if part.entries:
-            network.part_blobs[part.index] = network.list_blob(part, split_list(part.entries))
+        if isinstance(part.source, Phrases):
+            network.part_blobs[part.index] = network.list_blob(part, part.source.split)
         elif part.ngram:
             network.part_blobs[part.index] = part.ngram.blob
     return network
@@ -69,9 +98,9 @@ def _open_ngrams(stack: Stack, words: Vocabulary, parts: list[Part]) -> None:
 def _check_rules_remain(stack: Stack, vocabularies: list[Vocabulary]) -> None:
     """A word whose every pronunciation was skipped is as unknown as one that never had any."""
     for level, vocabulary in enumerate(vocabularies[:-1]):
-        if lost := {symbol for symbol in vocabulary.required if not vocabulary.has_rule[symbol]}:
-            nodes = (node for tier in stack.tiers_above(level) for node in tier.scope.expressions)
-            if uses := [
-                node for node in nodes if isinstance(node, Symbol) and vocabulary.find(node.name) in lost
-            ]:
+        required = np.fromiter(vocabulary.required, int)
+        if lost := set(required[~vocabulary.has_rule[required]].tolist()):
+            scopes = [tier.scope for tier in stack.tiers_above(level)]
+            names = {name for scope in scopes for name in scope.symbols if vocabulary.find(name) in lost}
+            if uses := [use for scope in scopes for use in scope.uses_of(names)]:
                 raise vocabulary.unknown_error(uses, is_lowest=False)

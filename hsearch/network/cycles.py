@@ -57,7 +57,9 @@ class _EmptyScorer:
         for caller in waiting:
             if caller not in self._known:
                 self._known[caller] = -math.inf  # for recursion, which the search itself bounds
-                waiting += filter(None, map(_callee, caller.labels()))
+                waiting += filter(
+                    None, [_callee(label) for label in caller.labels() if type(label) is not str]
+                )
         for callee in dict.fromkeys(reversed(waiting)):
             self._known[callee] = self._best_within(callee, place)
         return self._known[automaton]
@@ -82,7 +84,7 @@ class _EmptyScorer:
             [
                 (scale * weight + score, target)
                 for label, weight, target in leaving
-                if (score := self._score(label)) > -math.inf
+                if (self._gains or type(label) is not str) and (score := self._score(label)) > -math.inf
             ]
             for leaving in automaton.arcs
         ]

@@ -7,10 +7,9 @@ from hsearch.errors import GrammarError
 from hsearch.grammar import syntax
 from hsearch.grammar.syntax import Expression
 from hsearch.network.automaton import SELF, Action, Automaton, Call, Label, Meaning, Part, Tag
-from hsearch.network.lists import split_choice
 from hsearch.network.optimize import optimize
 from hsearch.network.recursion import resolve_recursion
-from hsearch.network.scope import name_of
+from hsearch.network.scope import name_of, symbols_of
 from hsearch.network.stack import Tier
 from hsearch.network.vocabulary import Vocabulary
 
@@ -47,11 +46,10 @@ class Translator:
         return optimize(automaton)
 
     def lacks_symbols_of(self, rule: syntax.Rule) -> bool:
-        inside = self._scope.reach(rule)
-        return not all(self._is_known(node) for node in inside if isinstance(node, syntax.Symbol))
+        return not all(map(self._is_known, symbols_of(self._scope.reach(rule))))
 
-    def _is_known(self, symbol: syntax.Symbol) -> bool:
-        return self._vocabulary.find(self._prefix + symbol.name) >= 0
+    def _is_known(self, name: str) -> bool:
+        return self._vocabulary.find(self._prefix + name) >= 0
 
     def _define(self, bodies: dict[str, Expression | None], recursive: bool) -> None:
         for name in bodies:
@@ -78,7 +76,7 @@ class Translator:
         automaton = self._automaton
         match node:
             case syntax.Symbol():
-                if self._is_known(node):
+                if self._is_known(node.name):
                     automaton.add_arc(source, target, self._prefix + node.name, weight)
             case syntax.Self():
                 automaton.add_arc(source, target, SELF, weight)
@@ -92,7 +90,10 @@ class Translator:
                 else:
                     automaton.add_arc(source, target, None, weight)
             case syntax.Choice():
-                self._choice(node, source, target, weight)
+                for probability, option in node.options:
+                    self._maybe(option, source, target, weight, probability)
+            case syntax.Phrases():
+                automaton.add_arc(source, target, self._make_part(None, node), weight)
             case syntax.NGram():
                 part = self._make_part(None, node)
                 part.ngram, classes = self._scope.ngrams[node]
@@ -132,15 +133,6 @@ class Translator:
             self._automaton.embed(call.automaton, source, target, weight)
         else:
             self._automaton.add_arc(source, target, call, weight)
-
-    def _choice(self, choice: syntax.Choice, source: int, target: int, weight: float) -> None:
-        entries, others = split_choice(choice)
-        if entries.texts:
-            part = self._make_part(None, choice)
-            part.entries = entries
-            self._automaton.add_arc(source, target, part, weight + math.log(math.fsum(entries.weights)))
-        for probability, option in others:
-            self._maybe(option, source, target, weight, probability)
 
     def _loop(self, loop: syntax.Loop, source: int, target: int, weight: float) -> None:
         before, after = self._automaton.add_node(), self._automaton.add_node()

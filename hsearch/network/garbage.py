@@ -14,10 +14,7 @@ _BREAK = "break"
 
 
 def uses_garbage(stack: Stack) -> bool:
-    above = stack.tiers_above(stack.text_level)
-    return any(
-        isinstance(node, Symbol) and node.name == GARBAGE for tier in above for node in tier.scope.expressions
-    )
+    return any(GARBAGE in tier.scope.symbols for tier in stack.tiers_above(stack.text_level))
 
 
 def with_garbage(stack: Stack) -> Stack:

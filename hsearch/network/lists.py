@@ -1,62 +1,13 @@
 """Lists to tries of their words, with NumPy, so that a million entries take seconds."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from itertools import count
-
 import numpy as np
 
 from hsearch.blob import Array, Blob, pack, starts_of
 from hsearch.collector import collection_paused
-from hsearch.errors import GrammarError
-from hsearch.grammar import syntax
-from hsearch.grammar.lists import Entries
+from hsearch.grammar.lists import SplitList
 from hsearch.network.automaton import Action, Meaning, Tag
 from hsearch.network.graphs import graph_arrays
 from hsearch.network.records import EDGE, NODE, STEP, Step, records
-
-_FEWEST_OPTIONS = 500
-_BORDER = "\0"
-
-
-def split_choice(choice: syntax.Choice) -> tuple[Entries, list[tuple[float, syntax.Expression]]]:
-    """The options that are mere strings of words, with values or without, as a list; and the other options.
-
-    A short choice is better left whole, so it gives no entries.
-    """
-    entries, others = Entries(), []
-    for probability, option in choice.options if len(choice.options) >= _FEWEST_OPTIONS else []:
-        body, value = (option.body, option.value) if type(option) is syntax.Valued else (option, None)
-        items = body.items if type(body) is syntax.Sequence else [body]
-        words = [item.name for item in items if type(item) is syntax.Symbol]
-        text = " ".join(words)
-        if probability > 0 and 0 < len(words) == len(items) and text.split() == words:
-            entries.texts.append(text)
-            entries.values.append(value)
-            entries.weights.append(probability)
-        else:
-            others.append((probability, option))
-    return (entries, others) if len(entries.texts) >= _FEWEST_OPTIONS else (Entries(), choice.options)
-
-
-@dataclass
-class SplitList:
-    """`labels` are indices into `words`, entry after entry, with a -1 after each entry."""
-
-    entries: Entries
-    words: list[str]
-    labels: Array
-
-
-def split_list(entries: Entries) -> SplitList:
-    label_of: dict[str, int] = defaultdict(count().__next__, {_BORDER: -1})
-    tokens = f" {_BORDER} ".join([*entries.texts, ""]).split()
-    labels = np.fromiter(map(label_of.__getitem__, tokens), np.int64, len(tokens))
-    words = list(label_of)[1:]
-    values = "".join(value for value in filter(None, entries.values) if isinstance(value, str))
-    if np.count_nonzero(labels < 0) != len(entries.texts) or _BORDER in "".join(words) + values:
-        raise GrammarError("an entry of the list holds a NUL character", fix="save the list as UTF-8")
-    return SplitList(entries, words, labels)
 
 
 @collection_paused()

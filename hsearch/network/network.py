@@ -7,9 +7,10 @@ import numpy as np
 
 from hsearch.blob import Array, Blob, unpack
 from hsearch.errors import GrammarError
+from hsearch.grammar.lists import SplitList
 from hsearch.grammar.syntax import Rule, Symbol
 from hsearch.network.automaton import Automaton, Part
-from hsearch.network.lists import SplitList, list_blob
+from hsearch.network.lists import list_blob
 from hsearch.network.records import NETWORK
 from hsearch.network.stack import Stack
 from hsearch.network.vocabulary import Vocabulary

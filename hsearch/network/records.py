@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import cast
 
 import numpy as np
 
@@ -88,5 +89,5 @@ class Column:
         return self.count - len(run)
 
     def array(self) -> Array:
-        self._runs = [np.frombuffer(b"".join(run.data for run in self._runs), self._runs[0].dtype)]
+        self._runs = [np.frombuffer(b"".join(cast(list[bytes], self._runs)), self._runs[0].dtype)]
         return self._runs[0]

@@ -2,10 +2,24 @@
 
 import bisect
 import graphlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from hsearch.grammar.syntax import GARBAGE, Expression, HelperCall, ListCall, NGram, Rule, Self, Symbol, walk
+from hsearch.grammar.choices import uses_in
+from hsearch.grammar.syntax import (
+    GARBAGE,
+    Expression,
+    HelperCall,
+    ListCall,
+    NGram,
+    Phrases,
+    Rule,
+    Self,
+    Symbol,
+    walk,
+)
 
 if TYPE_CHECKING:
     from hsearch.network.ngrams import NGramTables
@@ -16,6 +30,11 @@ _CALLS = frozenset([HelperCall, ListCall, NGram])
 
 def name_of(call: HelperCall | ListCall) -> str:
     return f"${call.name}" if isinstance(call, ListCall) else f"<{call.name}>"
+
+
+def symbols_of(nodes: list[Expression]) -> list[str]:
+    in_bulk = [node.split.words for node in nodes if type(node) is Phrases]
+    return list(dict.fromkeys(chain([node.name for node in nodes if type(node) is Symbol], *in_bulk)))
 
 
 class NGramUse(NamedTuple):
@@ -30,7 +49,7 @@ class Scope:
 
     def __init__(self, roots: Iterable[Expression], definitions: Mapping[str, Expression | None]) -> None:
         self.definitions = definitions
-        self.expressions: list[Expression] = []
+        self._expressions: list[Expression] = []
         self.ngrams: dict[NGram, NGramUse] = {}
         self._callees: dict[str, list[str]] = {}
         waiting = [name for root in roots for name in self._visit(root)]
@@ -42,7 +61,19 @@ class Scope:
                 self._callees[name] = self._visit(body) if body else []
                 waiting += self._callees[name]
         self.groups = self._order()
-        self.uses_self = Self in map(type, self.expressions)
+        self.uses_self = Self in map(type, self._expressions)
+
+    @cached_property
+    def symbols(self) -> list[str]:
+        """The distinct names."""
+        return symbols_of(self._expressions)
+
+    def uses_of(self, names: Collection[str]) -> Iterator[Symbol]:
+        for node in self._expressions:
+            if isinstance(node, Symbol) and node.name in names:
+                yield node
+            elif isinstance(node, Phrases):
+                yield from uses_in(node, names)
 
     def _visit(self, root: Expression) -> list[str]:
         inside = walk(root)
@@ -51,7 +82,7 @@ class Scope:
             self.ngrams[ngram] = self._load(ngram)
             inside += self.ngrams[ngram].classes.values()
             calls += self.ngrams[ngram].classes.values()
-        self.expressions += inside
+        self._expressions += inside
         return list(dict.fromkeys(name_of(call) for call in calls if isinstance(call, HelperCall | ListCall)))
 
     def _load(self, ngram: NGram) -> NGramUse:

@@ -1,19 +1,20 @@
 """Finds the slots that can repeat, and refuses values that cannot be combined. Slots reach across levels."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
+from typing import NamedTuple
 
 from hsearch.errors import GrammarError
 from hsearch.grammar import syntax
+from hsearch.grammar.choices import spelled_out
 from hsearch.grammar.syntax import Expression, Slot
 from hsearch.network.scope import name_of
 from hsearch.network.stack import Stack, Tier
 from hsearch.network.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
-class _Content:
+class _Content(NamedTuple):
     """What one match of an expression can hand to the slot around it."""
 
     slots: frozenset[Slot] = frozenset()
@@ -51,8 +52,8 @@ def analyse_slots(stack: Stack, vocabularies: list[Vocabulary]) -> SlotFacts:
 
 def _either(contents: Iterable[_Content]) -> _Content:
     distinct = set(contents) - {_NOTHING}
-    if not distinct:
-        return _NOTHING
+    if len(distinct) < 2:
+        return distinct.pop() if distinct else _NOTHING
     return _Content(
         frozenset().union(*(content.slots for content in distinct)),
         max(content.value_count for content in distinct),
@@ -98,6 +99,8 @@ class _Reader:
                 return reduce(self._both, map(self.read, items), _NOTHING)
             case syntax.Choice():
                 return _either(map(self.read, [option for _, option in node.options]))
+            case syntax.Phrases():
+                return self._read_phrases(node)
             case syntax.Loop() | syntax.Count():
                 once = self.read(node.body)
                 return once if isinstance(node, syntax.Count) and node.most < 2 else self._both(once, once)
@@ -107,7 +110,7 @@ class _Reader:
                 return self._called.get(name_of(node), _NOTHING)
             case syntax.ListCall():
                 declared = self._called.get(name_of(node), _NOTHING)
-                return replace(declared, lists=declared.lists | {node.name})
+                return declared._replace(lists=declared.lists | {node.name})
             case syntax.Valued():
                 return _Content(self._read_untagged(node).slots, 1, type(node.value) in (str, bool))
             case syntax.Combined():
@@ -124,9 +127,15 @@ class _Reader:
         if first is _NOTHING or second is _NOTHING:
             return second if first is _NOTHING else first
         names = {slot.name for slot in first.slots} & {slot.name for slot in second.slots}
-        both = replace(_either([first, second]), value_count=min(2, first.value_count + second.value_count))
+        both = _either([first, second])._replace(value_count=min(2, first.value_count + second.value_count))
         self._facts.repeating.update(slot for slot in both.slots if slot.name in names)
         return both
+
+    def _read_phrases(self, phrases: syntax.Phrases) -> _Content:
+        if self._symbols:
+            return _either(self.read(option) for _, option in spelled_out(phrases))
+        kinds = set(map(type, phrases.split.entries.values)) - {type(None)}
+        return _Content(value_count=1, has_text=not kinds.isdisjoint([str, bool])) if kinds else _NOTHING
 
     def _read_graph(self, graph: syntax.Graph) -> _Content:
         arcs = [(source, target, self.read(label)) for source, target, label, _ in graph.arcs]

@@ -8,12 +8,13 @@ from itertools import compress
 import numpy as np
 
 from hsearch.blob import Array, pack, unpack
-from hsearch.grammar.syntax import Rule, Symbol
-from hsearch.grammar.words import fold
+from hsearch.grammar.syntax import Rule
+from hsearch.grammar.words import fold_all
 from hsearch.network.bulk import Lexicon
 from hsearch.network.graphs import GraphTable
 from hsearch.network.network import Network
 from hsearch.network.records import LEAF, LEVEL, QUESTION, VARIANT, Ask, records, string_table
+from hsearch.network.scope import symbols_of
 from hsearch.network.stack import Stack, Tier
 from hsearch.network.subgraphs import Subgraphs
 from hsearch.network.vocabulary import named_in
@@ -27,7 +28,7 @@ def with_spellings(stack: Stack, extra: Iterable[str]) -> Stack:
     if stack.speller is None or layer.has_wildcard():
         return stack
     above = stack.tiers_above(stack.text_level)
-    written = [node.name for tier in above for node in tier.scope.expressions if isinstance(node, Symbol)]
+    written = [name for tier in above for name in tier.scope.symbols]
     written += [symbol.name for symbol in named_in(layer)]
     lacking = _lacking(stack, [*written, *extra])
     lexicons = [stack.speller(lacking)] if lacking else []
@@ -47,17 +48,14 @@ def _with_lexicons(stack: Stack, lexicons: list[Lexicon]) -> Stack:
 
 def _lacking(stack: Stack, words: list[str]) -> list[str]:
     known = [words for tier in stack.layers[stack.text_level].tiers for words in _sayable(stack, tier)]
-    lacking = set(words)
+    keys = fold_all(words)
+    lacking = set(keys)
     for listed in sorted(known, key=len):
         if len(lacking) * _WORDS_READ_FOR_A_SEARCH < len(listed):
-            lacking = {word for word in lacking if not _is_found_by_bisection(fold(word), listed)}
+            lacking = {key for key in lacking if not _is_found_by_bisection(key, listed)}
         if lacking:
-            lacking.difference_update(listed)
-    text = " ".join(lacking) + " ".join(map(" ".join, known if lacking else []))
-    if fold(text) != text:
-        keys = set(map(fold, lacking)).difference(*(map(fold, words) for words in known))
-        lacking = {word for word in lacking if fold(word) in keys}
-    return [word for word in dict.fromkeys(words) if word in lacking]
+            lacking.difference_update(fold_all(listed))
+    return list(dict.fromkeys(compress(words, map(lacking.__contains__, keys)))) if lacking else []
 
 
 def _is_found_by_bisection(word: str, listed: list[str]) -> bool:
@@ -74,7 +72,7 @@ def _sayable(stack: Stack, tier: Tier) -> list[list[str]]:
     units = {unit for own in stack.layers[stack.text_level + 1].tiers for unit in own.own_symbols()}
 
     def is_sayable(rule: Rule) -> bool:
-        return units >= {node.name for node in tier.scope.reach(rule) if isinstance(node, Symbol)}
+        return units.issuperset(symbols_of(tier.scope.reach(rule)))
 
     return [
         [rule.head or "" for rule in rules if is_sayable(rule)],

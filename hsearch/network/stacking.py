@@ -105,7 +105,7 @@ def _begins_at(above: Tier, level: list[Tier], top: Tier, foundation: Foundation
 
     Symbols such as B and D are both phones and words. They are words unless the level is only named.
     """
-    used = {node.name for node in above.scope.expressions if isinstance(node, Symbol)}
+    used = set(above.scope.symbols)
     used.update(
         word for ngram in above.scope.ngrams.values() for word in ngram.tables.words if word[0] not in "<$"
     )

@@ -33,24 +33,15 @@ class Subgraphs:
     def add(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
         """Add `count` subgraphs, which differ in what fills the `blanks`. Returns the first one's id."""
         paths = _paths(automaton)
-        names = self.vocabulary.names
-        symbols = blanks | {
-            name: np.array(self.vocabulary.find(name)) for name in automaton.symbols() if name not in blanks
-        }
+        if paths is None:
+            return self._add_graphs(automaton, blanks, count)
+        known = {name: self.vocabulary.find(name) for name in automaton.symbols() if name not in blanks}
         # A spelling holds only symbols, so words that the grammar writes its own way need a graph.
-        if paths is None or any(names[symbols[name]] != name for name in symbols.keys() - blanks.keys()):
-            members = [
-                {name: int(column[member]) for name, column in blanks.items()} for member in range(count)
-            ]
-            starts = [
-                self._graphs.add(automaton, partial(self._fill, filled) if filled else self.spell)
-                for filled in members
-            ]
-            return self._add_spelled(
-                GRAPH_NODE - np.array(starts), np.ones(count, int), 0.0, np.ones(count, int)
-            )
+        if any(self.vocabulary.names[symbol] != name for name, symbol in known.items()):
+            return self._add_graphs(automaton, blanks, count)
 
-        items = [item for path, _ in paths for item in [*(symbols[name] for name in path), np.array(SPELLED)]]
+        symbols = blanks | known
+        items = [item for path, _ in paths for item in [*(symbols[name] for name in path), SPELLED]]
         text = np.empty((count, len(items)), np.int32)
         for column, item in enumerate(items):
             text[:, column] = item
@@ -91,6 +82,15 @@ class Subgraphs:
 
     def _fill(self, filled: dict[str, int], name: str) -> tuple[int, str]:
         return (filled[name], self.vocabulary.names[filled[name]]) if name in filled else self.spell(name)
+
+    def _add_graphs(self, automaton: Automaton, blanks: dict[str, Array], count: int) -> int:
+        for member in range(count):
+            filled = {name: int(column[member]) for name, column in blanks.items()}
+            node = GRAPH_NODE - self._graphs.add(
+                automaton, partial(self._fill, filled) if filled else self.spell
+            )
+            self._variants.extend([(self._spellings.extend([node]), 0.0, node)])
+        return self._variant_counts.extend([1] * count)
 
     def _add_spelled(self, text: Array, lengths: Array, weights: Array | float, variant_counts: Array) -> int:
         starts = starts_of(lengths)[:-1]

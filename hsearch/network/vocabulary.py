@@ -12,7 +12,7 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.errors import GrammarError, HsearchWarning, suggest
 from hsearch.grammar.syntax import Rule, Symbol
-from hsearch.grammar.words import fold
+from hsearch.grammar.words import fold, fold_all
 from hsearch.network.hashes import HashIndex
 from hsearch.network.stack import HIDDEN, Layer, Stack, Tier
 from hsearch.network.trees import leaves
@@ -35,13 +35,21 @@ class Vocabulary:
         self.required: set[int] = set()  # those used, but for an n-gram's words, which may be left out
         self.has_rule: Array = np.zeros(1, bool)  # once the rules are compiled; a last False serves for -1
         self._index: HashIndex | None = None  # of the names up to the last large dictionary
-        self._ids: dict[str, int] = {}  # of the later ones, and of those that have been sought
+        self._ids: dict[str, int] = {}  # of the later ones
+        self._found: dict[str, int] = {}
         self._folded: dict[str, int] = {}
         self._unfolded: set[str] = set()  # the names that folding changes
         self._folded_count = 0
 
     def find(self, name: str) -> int:
         """The symbol's id, or -1. Words meet exactly, or else whatever their case and composition."""
+        if name not in self._found:
+            if (symbol := self._seek(name)) < 0:
+                return -1
+            self._found[name] = symbol
+        return self._found[name]
+
+    def _seek(self, name: str) -> int:
         symbol = self._find_exactly(name)
         if symbol >= 0 or self.level != "word":
             return symbol
@@ -54,9 +62,7 @@ class Vocabulary:
 
     def _find_exactly(self, name: str) -> int:
         symbol = self._ids.get(name, -1)
-        if symbol < 0 and self._index and (symbol := self._index.find(name)) >= 0:
-            self._ids[name] = symbol
-        return symbol
+        return self._index.find(name) if symbol < 0 and self._index else symbol
 
     def _fold_new_names(self) -> None:
         """Most dictionaries are folded already, which one look at a whole block of their text shows."""
@@ -82,13 +88,10 @@ class Vocabulary:
         return symbols
 
     def _keys(self, names: list[str]) -> list[str]:
-        """What each name is most likely listed as. Lists are full of capitals, and are folded in one go."""
-        if self.level != "word" or (folded := fold(text := "\0".join(names))) == text:
+        """What each name is most likely listed as. Lists are full of capitals."""
+        if self.level != "word" or (keys := fold_all(names)) is names:
             return names
         self._fold_new_names()
-        keys = folded.split("\0")
-        if len(keys) != len(names):
-            return names
         if self._unfolded.isdisjoint(names):
             return keys
         return [name if name in self._unfolded else key for name, key in zip(names, keys, strict=True)]
@@ -114,6 +117,7 @@ class Vocabulary:
                 if (self._find_exactly(name) if twins[fold(name)] > 1 else self.find(name)) < 0
             ]
         self.names += names
+        self._found = {}
         if len(names) >= _WORTH_AN_INDEX:
             self._index = HashIndex(self.names)
         else:
@@ -139,6 +143,16 @@ class Vocabulary:
             if required:
                 self.required.add(symbol)
         return symbol >= 0
+
+    def use_all(self, names: list[str]) -> set[str]:
+        """Returns those that the level lacks."""
+        if self.is_open:
+            return {name for name in names if not self.use(name)}
+        symbols = self.find_all(names)
+        found = symbols[symbols >= 0].tolist()
+        self.used |= dict.fromkeys(found)
+        self.required.update(found)
+        return {names[index] for index in np.flatnonzero(symbols < 0)}
 
     def unknown_error(self, unknown: list[Symbol], is_lowest: bool, where: str = "") -> GrammarError:
         names = list(dict.fromkeys(symbol.name[:_MOST_LETTERS_SHOWN] for symbol in unknown))
@@ -213,10 +227,8 @@ def heads_of(rule: Rule, vocabulary: Vocabulary) -> list[int]:
 
 def _use_symbols(tier: Tier, vocabulary: Vocabulary, above: list[Vocabulary]) -> Iterator[Symbol]:
     """Note the symbols in the tier's bodies as used, and yield those that the vocabulary lacks."""
-    symbols = [node for node in tier.scope.expressions if isinstance(node, Symbol)]
-    names = dict.fromkeys(symbol.name for symbol in symbols)
-    if lacking := {name for name in names if not vocabulary.use(tier.prefix + name)}:
-        yield from (symbol for symbol in symbols if symbol.name in lacking)
+    if lacking := vocabulary.use_all([tier.prefix + name for name in tier.scope.symbols]):
+        yield from tier.scope.uses_of({name.removeprefix(tier.prefix) for name in lacking})
     if vocabulary.is_open:
         for ngram in tier.scope.ngrams.values():
             for label, word in enumerate(ngram.tables.words):

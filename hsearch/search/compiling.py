@@ -2,20 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from hsearch.compiled.writing import write_compiled
 from hsearch.errors import GrammarError, HsearchError
 from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.lists import ListSource
 from hsearch.models.loading import GrammarSource, ModelSource
-from hsearch.network.compiler import compile_network
-from hsearch.network.network import Network
-from hsearch.network.stack import Stack
+from hsearch.network.compiler import with_its_own_words_only
 from hsearch.search.recognizer import Recognizer
 
 
@@ -39,22 +34,6 @@ def compile_grammar(
         decoder.set_list(name, entries)
     network, parts = decoder.network, decoder.part_blobs
     if not any(part.list_name or part.ngram for part in network.parts):
-        network = _with_its_own_words_only(decoder)
+        network = with_its_own_words_only(network)
         parts = network.part_blobs
     write_compiled(Path(output), network, parts, decoder.model, is_en_us=model in (None, "en-us"))
-
-
-def _with_its_own_words_only(decoder: Recognizer) -> Network:
-    """With no list, nothing can ever need the rest of the dictionary, which is most of the tables."""
-    stack, level = decoder.source, decoder.network.stack.text_level
-    assert isinstance(stack, Stack)
-    if not (stack.layers[level].tiers and (own := stack.layers[level].tiers[0]).lexicons):
-        return decoder.network
-    vocabulary = decoder.network.vocabularies[level]
-    is_used = (np.isin(vocabulary.find_all(lexicon.words), list(vocabulary.used)) for lexicon in own.lexicons)
-    lexicons = [
-        lexicon.subset(kept) for lexicon, kept in zip(own.lexicons, is_used, strict=True) if kept.any()
-    ]
-    return compile_network(
-        stack.with_word_tier(replace(own, lexicons=lexicons)), {}, decoder.network.single_frames
-    )

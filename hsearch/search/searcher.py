@@ -9,11 +9,10 @@ from typing import Self
 from hsearch.blob import Array, Blob
 from hsearch.errors import GrammarError, suggest
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords
-from hsearch.grammar.lists import ListSource, as_entries, read_list
+from hsearch.grammar.lists import ListSource, SplitList, as_entries, read_list, split_list
 from hsearch.network.automaton import Part
 from hsearch.network.compiler import compile_network
 from hsearch.network.hotwords import NEW_WORDS, hotword_blobs
-from hsearch.network.lists import SplitList, split_list
 from hsearch.network.network import Network
 from hsearch.network.spelling import with_words
 from hsearch.network.stack import Stack

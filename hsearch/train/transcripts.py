@@ -3,10 +3,9 @@
 from hsearch.blob import Array
 from hsearch.decoder import Decoder
 from hsearch.grammar.grammar import Grammar
-from hsearch.grammar.lists import as_entries
+from hsearch.grammar.lists import as_entries, split_list
 from hsearch.models.model import Model
 from hsearch.native import create, ffi
-from hsearch.network.lists import split_list
 from hsearch.network.spelling import with_words
 from hsearch.result.result import Result
 from hsearch.train.estimation.inner_loops import StateGraph, Trellis

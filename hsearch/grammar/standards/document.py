@@ -3,13 +3,16 @@
 import math
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hsearch.errors import GrammarError, HsearchWarning, Place
 from hsearch.grammar import syntax
 from hsearch.grammar.checks import check_depth, repeated
+from hsearch.grammar.choices import Option, choice_of
 from hsearch.grammar.formats import Format
 from hsearch.grammar.limits import MAX_COUNT
+from hsearch.grammar.lists import Entries
 from hsearch.grammar.syntax import Expression
 from hsearch.grammar.tokens import Source
 
@@ -119,14 +122,9 @@ class Document:
         runs = (item.items if isinstance(item, syntax.Sequence) else [item] for item in items)
         return syntax.Sequence([item for run in runs for item in run])
 
-    def choice(self, options: list[tuple[float, Expression]], place: Place) -> Expression:
-        heaviest = max(weight for weight, _ in options)
-        if heaviest == 0:
-            raise GrammarError("every weight of this choice is 0", place, "raise at least one")
-        if len(options) == 1:
-            return options[0][1]
-        total = sum(weight / heaviest for weight, _ in options)
-        return syntax.Choice([(weight / heaviest / total, body) for weight, body in options])
+    def choice(self, options: Sequence[Option | Entries], place: Place) -> Expression:
+        choice = choice_of(options, place)
+        return choice.options[0][1] if len(options) == 1 else choice
 
     def counted(self, body: Expression, counts: str, probability: str | None, place: Place) -> Expression:
         """`counts` is as SRGS writes them."""
@@ -149,7 +147,7 @@ class Document:
         """`again` is the probability of each round after the `least`."""
         check_depth(body, place)
         inside = syntax.walk(body)
-        if not any(isinstance(node, syntax.Symbol | syntax.HelperCall) for node in inside):
+        if not any(isinstance(node, syntax.Symbol | syntax.Phrases | syntax.HelperCall) for node in inside):
             least, most = min(least, 1), int(most != 0)  # a tag counts once, however often it is repeated
         if most == 0:
             return syntax.Sequence([])

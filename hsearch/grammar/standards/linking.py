@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hsearch.errors import GrammarError
 from hsearch.grammar import statements, syntax
+from hsearch.grammar.choices import all_options
 from hsearch.grammar.formats import Format
 from hsearch.grammar.standards.document import Definition, Document
 from hsearch.grammar.standards.fsg import read_fsg
@@ -93,7 +94,9 @@ def _keep_words_beside_script(helpers: list[statements.Helper]) -> None:
     """A slot that holds slots forgets its words. Tags are slots, and script gives no value in their place."""
     nodes = [node for helper in helpers for node in syntax.walk(helper.body)]
     if any(isinstance(node, syntax.Slot) and node.name == syntax.TAG_SLOT for node in nodes):
-        for node in nodes:
+        for choice in (node for node in nodes if isinstance(node, syntax.Choice)):
+            choice.options = all_options(choice)
+        for node in [node for helper in helpers for node in syntax.walk(helper.body)]:
             if isinstance(node, syntax.Sequence):
                 node.items = [
                     syntax.Slot(syntax.WORD_SLOT, item) if isinstance(item, syntax.Symbol) else item

@@ -3,14 +3,16 @@
 import functools
 import re
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import lark
 from lark import Token
 
 from hsearch.errors import GrammarError, Place
+from hsearch.grammar import choices
 from hsearch.grammar.lalr import load_parser
 from hsearch.grammar.limits import MAX_NESTING
+from hsearch.grammar.lists import Entries
 from hsearch.grammar.mistakes import too_deep
 from hsearch.grammar.standards.document import Document, read_weight
 from hsearch.grammar.syntax import Expression
@@ -51,15 +53,24 @@ class Reader:
     def place(self, token: Token) -> Place:
         return self.document.source.place(token.start_pos or 0)
 
-    def choice(self, *options: Option) -> Expression:
-        weighted = [
-            (read_weight(weight[1:-1], self.place(weight)) if weight else 1.0, body)
-            for weight, body in options
-        ]
-        return self.document.choice(weighted, self.place(options[0][0] or Token("", "")))
+    def choice(self, *runs: list[Option] | Entries) -> Expression:
+        options: list[choices.Option | Entries] = []
+        for run in runs:
+            options += [run] if isinstance(run, Entries) else [(self._weight(w), body) for w, body in run]
+        first_weight, _ = cast(list[Option], runs[0])[0]
+        return self.document.choice(options, self.place(first_weight or Token("", "")))
 
-    def option(self, weight: Token | None, *items: Expression) -> Option:
-        return weight, self.document.sequence(list(items))
+    def option(self, weight: Token | None, *items: Expression) -> list[Option]:
+        return [(weight, self.document.sequence(list(items)))]
+
+    def phrases(self, run: Token) -> list[Option] | Entries:
+        if run.count("|") >= choices.FEWEST_PHRASES and self.document.mode == "voice":
+            return choices.plain_run(run)
+        options: list[Option] = []
+        for phrase in re.finditer(r"[^|]+", run):
+            words = self.document.source.words(phrase[0], (run.start_pos or 0) + phrase.start())
+            options += self.option(None, *(self.document.words(*word) for word in words))
+        return options
 
     def word(self, token: Token) -> Expression:
         return self.document.words(token, self.place(token))
@@ -72,6 +83,9 @@ class Reader:
 
     def optional(self, bracket: Token, body: Expression, _closer: Token) -> Expression:
         return self.document.repeat(body, 0, 1, self.place(bracket))
+
+    def _weight(self, token: Token | None) -> float:
+        return read_weight(token[1:-1], self.place(token)) if token else 1.0
 
     def _parse(self) -> lark.Tree[Token]:
         parser = _parser(self.rules_file).parse_interactive(self.document.source.text)
