@@ -128,6 +128,15 @@ def test_an_iteration_that_adds_word_errors_is_refused(system, monkeypatch):
     assert (own.transform, own.gaussians) == before
 
 
+def test_an_iteration_is_judged_on_the_sums_that_it_made(system, monkeypatch):
+    summed, plain = [], _Passes.sums
+    monkeypatch.setattr(_Passes, "sums", lambda own, *rest: summed.append(own.transform) or plain(own, *rest))
+    monkeypatch.setattr(rdt, "_MOST_ITERATIONS", 1)
+    found = rdt._candidates(system, FeatureAccuracy(system, Lattices(system), rdt.CRITERION))
+    weights = [transform.weights("shared").tobytes() for transform in summed]
+    assert len(found) == 2 and len(weights) == len(set(weights)) * len(system.shards())
+
+
 @pytest.fixture(scope="module")
 def model(language, tmp_path_factory):
     output = tmp_path_factory.mktemp("models") / "rdt"
@@ -140,7 +149,9 @@ def model(language, tmp_path_factory):
         "--hlda",
         *SMALL,
     ]
-    assert main(["train", str(language.noisy), "-o", str(output), *arguments]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rdt, "_MOST_ITERATIONS", 3)
+        assert main(["train", str(language.noisy), "-o", str(output), *arguments]) == 0
     return output
 
 

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial, reduce
 from operator import iadd
 from pathlib import Path
@@ -35,6 +35,22 @@ class Lesson(NamedTuple):
     competitors: Competitors
 
 
+class _LatticeFile:
+    """Those of a shard, by utterance. The arrays are bare, as NumPy's headers are slow to parse."""
+
+    def __init__(self, path: Path, found: Mapping[int, Competitors]) -> None:
+        self._path = path
+        self._layouts = {index: [(own.dtype, own.shape) for own in arrays] for index, arrays in found.items()}
+        with writing(path), path.open("wb") as file:
+            file.writelines(array.tobytes() for arrays in found.values() for array in arrays)
+
+    def read(self) -> Iterator[tuple[int, Competitors]]:
+        with self._path.open("rb") as file:
+            for index, layout in self._layouts.items():
+                arrays = (np.fromfile(file, kind, math.prod(shape)).reshape(shape) for kind, shape in layout)
+                yield index, Competitors(*arrays)
+
+
 class Lattices:
     """Of all the data, under a weak unigram and the trainer's present Gaussians. They are kept on disk.
 
@@ -47,33 +63,24 @@ class Lattices:
         self._trainer, self._start, data = trainer, trainer.parameters.gaussians, trainer.data
         counts = Counter(word for sentence in data.usable() for word in sentence.text.split())
         self._unigram = [(word, None, count**_UNIGRAM_POWER) for word, count in sorted(counts.items())]
-        self._files: dict[Shard, tuple[Path, list[int]]] = {}  # each with its utterances that have a lattice
-        self._omissions: dict[Shard, Path] = {}
-        total = reduce(iadd, self._sums())
-        for number, (shard, own) in enumerate(zip(trainer.shards(), self._sums(), strict=True)):
-            path = self._omissions[shard] = trainer.work / f"omission-{number}.npz"
-            with writing(path):
-                np.savez(path, *Omission.of(self._start, total, own))
+        self._files: dict[Shard, _LatticeFile] = {}
+        self._sum_files = {
+            shard: trainer.work / f"sums-{number}.npz" for number, shard in enumerate(trainer.shards())
+        }
+        self._total = reduce(iadd, self._saved_sums())
         for number, (shard, features) in enumerate(trainer.features(data.shards)):
-            found, path = dict(self._decode(shard, features)), trainer.work / f"lattices-{number}.npy"
-            with writing(path), path.open("wb") as file:
-                for array in (array for competitors in found.values() for array in competitors):
-                    np.save(file, array)
-            self._files[shard] = path, list(found)
+            found = dict(self._decode(shard, features))
+            self._files[shard] = _LatticeFile(trainer.work / f"lattices-{number}.bin", found)
 
     def lessons(self, shard: Shard) -> list[Lesson]:
-        (path, indexes), spans = self._files[shard], list(shard.spans())
-        with path.open("rb") as file:
-            return [
-                Lesson(*spans[index], Competitors(*(np.load(file) for _ in Competitors._fields)))
-                for index in indexes
-            ]
+        spans = list(shard.spans())
+        return [Lesson(*spans[index], competitors) for index, competitors in self._files[shard].read()]
 
     def omission(self, shard: Shard) -> Omission:
-        if shard not in self._omissions:
+        if shard not in self._sum_files:
             return Omission.nothing(self._start)
-        with np.load(self._omissions[shard]) as arrays:
-            return Omission(*arrays.values())
+        with np.load(self._sum_files[shard]) as arrays:
+            return Omission.of(self._start, self._total, GaussianSums(*arrays.values()))
 
     def held_out_errors(self, gaussians: Gaussians) -> int:
         return word_errors(self._decoder(gaussians), self._trainer.trials())
@@ -87,10 +94,14 @@ class Lattices:
         model = self._trainer.mixture_model(gaussians)
         return word_loop(model, self._unigram, beam=self._beam, lattice_beam=self._beam - _LATTICE_MARGIN)
 
-    def _sums(self) -> Iterator[GaussianSums]:
+    def _saved_sums(self) -> Iterator[GaussianSums]:
         """Of each shard that the Gaussians have heard."""
         spoken = (self._usable(*pair) for pair in self._trainer.features())
-        return self._trainer.data.map(partial(_sum_transcripts, self._start), spoken)
+        by_shard = self._trainer.data.map(partial(_sum_transcripts, self._start), spoken)
+        for path, sums in zip(self._sum_files.values(), by_shard, strict=True):
+            with writing(path):
+                np.savez(path, sums.counts, sums.moments)
+            yield sums
 
     def _usable(self, shard: Shard, features: Array) -> list[tuple[int, StateGraph, Array]]:
         graphs = self._trainer.data.graphs

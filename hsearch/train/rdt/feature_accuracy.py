@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from hsearch.blob import Array
+from hsearch.files import writing
 from hsearch.frontend.parts import SpeakerTransform
 from hsearch.frontend.transform import Transform
 from hsearch.scorers.gaussians import Gaussians
@@ -121,7 +122,9 @@ class FeatureAccuracy:
         for path, shard in zip(self._files, self._fitted(), strict=True):
             features = passes.features(shard)
             outputs = best_outputs(shard, features, trainer.data.graphs, self._start)
-            sparse.save_npz(path, memberships(self._start, features, outputs), compressed=False)
+            with writing(path):
+                sparse.save_npz(path, memberships(self._start, features, outputs), compressed=False)
+        self._latest: tuple[Transform, _GroupSums] | None = None
 
     def __call__(self, transform: Transform, trained: Collection[str]) -> tuple[float, Slopes]:
         """The expected number of right phones, and its derivative by the weights of the `trained` parts."""
@@ -174,6 +177,9 @@ class FeatureAccuracy:
         return map(sparse.load_npz, self._files)
 
     def _group_sums(self, passes: _Passes) -> _GroupSums:
+        """The latest are kept, since each iteration is judged on the transform that it evaluated last."""
+        if self._latest and self._latest[0] is passes.transform:
+            return self._latest[1]
         size, width = self._start.means.shape
         counts = np.zeros((self._groups[-1] + 1, size))
         moments = np.zeros((*counts.shape, 2, width))
@@ -181,7 +187,8 @@ class FeatureAccuracy:
         for group, sums in zip(self._groups, by_shard, strict=True):
             counts[group] += sums.counts
             moments[group] += sums.moments
-        return _GroupSums(counts, moments)
+        self._latest = passes.transform, _GroupSums(counts, moments)
+        return self._latest[1]
 
     def _refit(self, sums: GaussianSums) -> Refit:
         return Refit(

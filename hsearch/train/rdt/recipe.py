@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -103,14 +104,18 @@ def _candidates(trainer: Trainer, objective: FeatureAccuracy) -> list[_Candidate
     """The start and each iteration, until the held-out speakers gain no more."""
     units, found = _units(trainer), list[_Candidate]()
 
+    @lru_cache(maxsize=1)  # the objective reuses its sums if it is given the very same transform
+    def transform_at(point: bytes) -> Transform:
+        return units.transform(np.frombuffer(point))
+
     def cost(steps: Array) -> tuple[float, Array]:
         point = _FIRST_STEP * steps  # L-BFGS begins with a step of length 1
-        right_phones, slopes = objective(units.transform(point), units.trained)
+        right_phones, slopes = objective(transform_at(point.tobytes()), units.trained)
         value = _PENALTY * float(point @ point) / 2 - right_phones
         return value, _FIRST_STEP * (_PENALTY * point - units.slopes(slopes))
 
     def judge(intermediate_result: OptimizeResult) -> None:
-        transform = units.transform(_FIRST_STEP * intermediate_result.x)
+        transform = transform_at((_FIRST_STEP * intermediate_result.x).tobytes())
         found.append(_Candidate(objective.held_out(transform), transform))
         trainer.record(len(trainer.parameters.gaussians.weights), found[-1].accuracy)
         if np.argmax([candidate.accuracy for candidate in found]) + _PATIENCE < len(found):
