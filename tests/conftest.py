@@ -21,9 +21,11 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache."""
+    """Tests neither read nor fill the user's cache. The workers of one run share theirs."""
+    own = tmp_path_factory.getbasetemp()
+    run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HSEARCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HSEARCH_CACHE", str(run / "hsearch-cache"))
         yield
 
 

@@ -5,6 +5,7 @@ matrix favours its frames, so that most cases have a path and their context rule
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from random import Random
 
@@ -68,6 +69,7 @@ class Case:
         return f"seed {self.seed}, {len(self.matrix)} frames, labels {self.labels}\n{self.text}"
 
 
+@lru_cache(maxsize=1_000)  # drawing costs more than decoding, and many tests take the first few hundred
 def random_case(seed, max_levels=6, max_frames=14, empty_symbols=True, max_work=25_000, ngram_share=0):
     """Draws again, at the same depth, whenever the reference search would take more than max_work steps."""
     random = Random(seed)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import cache
 from math import inf, log
 
 import pytest
@@ -48,7 +47,6 @@ def recursive(items_around, **options):
     return helper
 
 
-@cache
 def sample_cases():
     return [random_case(seed) for seed in range(200)]
 
@@ -122,6 +120,7 @@ def test_positions_skip_their_own_levels_fillers_and_count_those_above():
     assert best_score(grammar, only("xyxyy")) == pytest.approx(log(0.2 * 0.3 * 0.5 * 0.7 * 0.7))
 
 
+@pytest.mark.slow
 def test_search_and_tree_scorer_agree_with_brute_force():
     for seed in range(400):
         case = random_case(seed, max_levels=4, max_frames=3 + seed % 2, empty_symbols=False)
@@ -132,6 +131,7 @@ def test_search_and_tree_scorer_agree_with_brute_force():
             assert score_tree(case.grammar, case.frames, tree).score == pytest.approx(score), case.describe()
 
 
+@pytest.mark.slow
 def test_search_agrees_with_brute_force_on_empty_symbols():
     """With empty symbols a layer can outgrow brute force's bound, which then misses the best path."""
     cases = [random_case(seed, max_levels=3, max_frames=3) for seed in range(300)]
@@ -153,6 +153,7 @@ def best_derivation(case, max_length):
     return max(found, key=lambda derivation: derivation[0], default=(-inf, None))
 
 
+@pytest.mark.slow
 def test_automata_agree_with_enumeration():
     for case in sample_cases()[:100]:
         automaton = Automaton(case.grammar.start, None, max_nesting=3)

@@ -110,7 +110,8 @@ def test_an_interrupted_run_spares_the_old_model_and_resumes_to_the_same(languag
     with pytest.raises(KeyboardInterrupt):
         train(language.training, output, "tri", language.options, report=interrupt)
     assert contents(output) == before
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+    executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with executor, pytest.warns(HsearchWarning, match="earlier labels.txt is kept"):
         train(language.training, output, "tri", language.options, executor=executor, report=stages.append)
     assert stages[0].stage == "mixtures"
     [edited] = output.glob("labels.txt.*.old")
