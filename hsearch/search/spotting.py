@@ -25,8 +25,8 @@ _GRAMMAR = """
     }
     list keywords;
 """
-_THRESHOLD = 0.7
-_GARBAGE_PENALTY = -10.0  # milder than around a command, or false keywords would crowd out true ones
+_THRESHOLD = 0.5
+_GARBAGE_PENALTY = -12.0  # milder than around a command, or false keywords would crowd out true ones
 _LIVE_WINDOW, _RECORDED_WINDOW = 3, 12  # in overlaps: less is heard twice in a long one, but it comes late
 _PAUSE_SECONDS = 0.3
 _SECONDS_PER_LETTER, _SPARE_SECONDS = 0.08, 0.8
