@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.lm.model import END, IMPOSSIBLE, ROOT, START, UNKNOWN, WEIGHT_LIMIT, NGramModel, find
+from hsearch.lm.model import BLOCK, END, IMPOSSIBLE, ROOT, START, UNKNOWN, WEIGHT_LIMIT, NGramModel, find
 
 
 @dataclass
@@ -67,7 +67,7 @@ def _add_order(model: NGramModel, sections: list[Section]) -> None:
 
     for section in sections:
         section.columns.insert(0, find(keys, prefixes.pop(0))[0] + len(model.keys))
-    blocks = np.array_split(keys, 1 + len(keys) // 2**17)  # bounds the temporary arrays
+    blocks = np.array_split(keys, 1 + len(keys) // BLOCK)
     model.suffixes = np.concatenate([model.suffixes, *(_back_off(model, block)[0] for block in blocks)])
     model.keys = np.concatenate([model.keys, keys])
     model.log_probabilities = np.concatenate([model.log_probabilities, log_probabilities])

@@ -17,6 +17,8 @@ WEIGHT_LIMIT = 999 * LN_10
 MAX_ORDER = 64
 ROOT = 0
 """The entry of the empty history."""
+BLOCK = 2**17
+"""Working on this many n-grams at a time bounds the temporary arrays."""
 
 
 @dataclass
@@ -96,5 +98,8 @@ class NGramModel:
 
 def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted key is among some ascending ones, and whether it is there at all."""
-    places = np.searchsorted(keys, wanted).astype(np.int32)
+    places = np.empty(len(wanted), np.int32)
+    for first in range(0, len(wanted), BLOCK):
+        order = first + np.argsort(wanted[first : first + BLOCK])  # or each search would wait for memory
+        places[order] = np.searchsorted(keys, wanted[order])
     return places, keys.take(places, mode="clip") == wanted if len(keys) else np.zeros(len(wanted), bool)
