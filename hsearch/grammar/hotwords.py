@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hsearch.errors import GrammarError
-from hsearch.grammar.lists import as_entries, read_list
+from hsearch.grammar.lists import SplitList, as_entries, plain_entries, read_list, split_list
 
 HotwordSource = Iterable[str | tuple[str, float]] | Mapping[str, float] | os.PathLike[str]
 
@@ -22,8 +22,17 @@ class Hotwords:
     weights: dict[str, float] = field(default_factory=dict)
 
     @cached_property
+    def split(self) -> SplitList:
+        return split_list(plain_entries(list(self.weights)))
+
+    @property
     def words(self) -> list[str]:
-        return list(dict.fromkeys(" ".join(self.weights).split()))
+        return self.split.words
+
+    @cached_property
+    def shunned(self) -> frozenset[str]:
+        """The single words with a weight below 0."""
+        return frozenset(text for text, weight in self.weights.items() if weight < 0 and " " not in text)
 
 
 NO_HOTWORDS = Hotwords()

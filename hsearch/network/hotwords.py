@@ -5,11 +5,12 @@ import warnings
 
 import numpy as np
 
-from hsearch.blob import Blob, pack, starts_of, unpack
+from hsearch.blob import Array, Blob, pack, starts_of
 from hsearch.errors import HsearchWarning
 from hsearch.grammar.hotwords import Hotwords
 from hsearch.network.automaton import Automaton, Part
 from hsearch.network.graphs import graph_arrays
+from hsearch.network.lists import trie_of
 from hsearch.network.network import Network
 from hsearch.network.records import EDGE, NODE, STEP, Step, records
 from hsearch.network.stack import HIDDEN
@@ -19,8 +20,6 @@ NEW_WORDS = f"{HIDDEN}hotwords"
 """The name of that list."""
 
 _NEW_WORD_WEIGHT = math.log(1e-7)  # as rare as an n-gram's rarest words
-
-_Phrase = tuple[int, ...]
 
 
 def unlisted_words(new_words: Part, is_open: bool) -> Automaton:
@@ -36,55 +35,65 @@ def hotword_blobs(network: Network, hotwords: Hotwords) -> tuple[Blob | None, di
     """The trie, and the graphs of the parts that take new words."""
     vocabulary = network.vocabularies[network.stack.text_level]
     symbols = vocabulary.find_with_rules(hotwords.words)
-    symbol_of = dict(zip(hotwords.words, symbols.tolist(), strict=True))
-    if unsayable := [word for word, symbol in symbol_of.items() if symbol < 0]:
+    if unsayable := [hotwords.words[index] for index in np.flatnonzero(symbols < 0)]:
         message = (
             f"hotwords with these are left out, as the model cannot say them: {', '.join(unsayable):.200}"
         )
         warnings.warn(message, HsearchWarning, stacklevel=2)
-    phrases = {
-        tuple(map(symbol_of.__getitem__, text.split())): weight for text, weight in hotwords.weights.items()
-    }
-    phrases = {phrase: weight for phrase, weight in phrases.items() if -1 not in phrase}
-
-    is_new = np.ones(len(vocabulary.names) + 1, bool)
-    is_new[-1] = False
-    is_new[np.maximum(unpack(network.blob)["ngram_symbols"], -1)] = False
-    new = np.flatnonzero(is_new[symbols])
+    new = np.flatnonzero(~network.is_in_ngram[symbols])
     words = _any_of([hotwords.words[index] for index in new], symbols[new])
     parts = {part.index: words for part in network.parts if part.list_name == NEW_WORDS}
-    return (_trie(phrases, len(vocabulary.names)) if phrases else None), parts
+    return _trie(hotwords, symbols, len(vocabulary.names)), parts
 
 
-def _any_of(words: list[str], symbols: np.ndarray) -> Blob:
+def _any_of(words: list[str], symbols: Array) -> Blob:
     """Unlike a list's entries, these share no probability."""
     nodes = records(NODE, 3, first_edge=[0, len(words), len(words)], first_step=[0, 0, 1])
     edges = records(EDGE, len(words), label=np.arange(len(words)), target=1)
     return pack(graph_arrays(nodes, edges, records(STEP, 1, kind=Step.RETURN), symbols, words, []))
 
 
-def _trie(phrases: dict[_Phrase, float], symbol_count: int) -> Blob:
+def _trie(hotwords: Hotwords, symbols: Array, symbol_count: int) -> Blob | None:
     """Each word of a phrase earns the phrase's weight. It is paid in advance, as the best that may come."""
-    earned = {phrase: len(phrase) * weight for phrase, weight in phrases.items()}
-    paid: dict[_Phrase, float] = {}
-    for phrase, weight in phrases.items():
-        for end in range(1, len(phrase) + 1):
-            paid[phrase[:end]] = max(end * weight, paid.get(phrase[:end], -math.inf))
-    inner = sorted({phrase[:end] for phrase in phrases for end in range(len(phrase))})
-    node_of = {prefix: node for node, prefix in enumerate(inner)}
-    # A path that leaves after a longer beginning could have left after its first word.
-    earned = {prefix: 0.0 for prefix in inner if len(prefix) == 1} | earned
+    said = np.append(symbols, -1)[hotwords.split.labels]
+    ends = np.flatnonzero(hotwords.split.labels < 0)
+    lengths = np.diff(ends, prepend=-1) - 1
+    is_sayable = np.diff(np.cumsum(said < 0)[ends], prepend=0) == 1
+    if not is_sayable.any():
+        return None
+    weights = np.array(list(hotwords.weights.values()))[is_sayable]
+    ends, lengths = ends[is_sayable], lengths[is_sayable]
+    sources, labels, _, leaves = trie_of(said, ends - lengths, weights, root=0)
+    parents = np.append(0, sources)
 
-    edges = sorted(
-        (node_of[prefix[:-1]], prefix[-1], bonus - paid.get(prefix[:-1], 0.0), node_of.get(prefix, 0))
-        for prefix, bonus in paid.items()
-    )
-    steps = [(Step.EMPTY, 0, earned[prefix] - paid[prefix], 0) for prefix in inner if prefix in earned]
-    first_edges = starts_of(np.bincount([source for source, *_ in edges], minlength=len(inner)))
-    first_steps = starts_of(np.array([prefix in earned for prefix in inner]))
-    nodes = records(NODE, len(inner) + 1, first_edge=first_edges, first_step=first_steps)
-    edge_records = np.array([edge[1:] for edge in edges], EDGE)
+    earned = np.zeros(len(parents))
+    earned[leaves] = weights  # of those that differ only in case, the last counts
+    paid = _best_bonuses(parents, leaves, lengths, earned[leaves])
+    earned[leaves] = lengths * earned[leaves]
+
+    # Only the inner nodes are kept: a phrase's last word leads back to the root.
+    is_inner = np.bincount(sources, minlength=len(parents)) > 0
+    inner = np.flatnonzero(is_inner)
+    # A path that leaves after a longer beginning could have left after its first word.
+    can_leave = parents == 0
+    can_leave[leaves], can_leave[0] = True, False
+    left = inner[can_leave[inner]]
+    steps = records(STEP, len(left), kind=Step.EMPTY, weight=earned[left] - paid[left])
+    targets = (np.cumsum(is_inner) - 1) * is_inner
+    edges = records(EDGE, len(labels), label=labels, weight=paid[1:] - paid[sources], target=targets[1:])
+    first_edges = starts_of(np.bincount(sources)[inner])
+    nodes = records(NODE, len(inner) + 1, first_edge=first_edges, first_step=starts_of(can_leave[inner]))
     edge_of_symbol = np.full(symbol_count, -1, np.int32)
-    edge_of_symbol[edge_records["label"][: first_edges[1]]] = np.arange(first_edges[1])
-    graph = graph_arrays(nodes, edge_records, np.array(steps, STEP), np.zeros(0, np.int32), [], [])
+    edge_of_symbol[labels[: first_edges[1]]] = np.arange(first_edges[1])
+    graph = graph_arrays(nodes, edges, steps, np.zeros(0, np.int32), [], [])
     return pack({**graph, "edge_of_symbol": edge_of_symbol})
+
+
+def _best_bonuses(parents: Array, nodes: Array, depths: Array, weights: Array) -> Array:
+    """For each node, the most that its words earn in any phrase. The phrases end at `nodes`."""
+    bonuses = np.append(0.0, np.full(len(parents) - 1, -np.inf))
+    while len(nodes):
+        np.maximum.at(bonuses, nodes, depths * weights)
+        is_deep = depths > 1
+        nodes, depths, weights = parents[nodes[is_deep]], depths[is_deep] - 1, weights[is_deep]
+    return bonuses

@@ -24,7 +24,7 @@ def list_blob(split: SplitList, symbols: Array) -> Blob:
 
     root = int(has_values)  # after a node that opens the bracket for the value
     first_labels = np.concatenate([[0], ends + 1])[possible]
-    sources, labels, masses, leaves = _trie(split.labels, first_labels, weights, root)
+    sources, labels, masses, leaves = trie_of(split.labels, first_labels, weights, root)
     edges = records(EDGE, len(labels), label=labels, weight=np.log(masses[root + 1 :] / masses[sources]))
     edges["target"] = np.arange(root + 1, len(masses))
 
@@ -51,7 +51,7 @@ def list_blob(split: SplitList, symbols: Array) -> Blob:
     return pack(graph_arrays(nodes, edges, steps, symbols, split.words, tags))
 
 
-def _trie(labels: Array, places: Array, weights: Array, root: int) -> tuple[Array, Array, Array, Array]:
+def trie_of(labels: Array, places: Array, weights: Array, root: int) -> tuple[Array, Array, Array, Array]:
     """Each new node's parent and label, each node's weight in all, and each entry's last node.
 
     Nodes are numbered by depth and then by parent, which leaves the edges sorted by their source.

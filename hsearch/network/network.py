@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,13 @@ class Network:
     def single_frames(self) -> bool:
         """Whether every HMM is one frame, as some searches and lattices need."""
         return bool(unpack(self.blob)["settings"].view(NETWORK)["single_frames"][0])
+
+    @cached_property
+    def is_in_ngram(self) -> Array:
+        """By word, with a last True that serves for -1."""
+        is_listed = np.zeros(len(self.vocabularies[self.stack.text_level].names) + 1, bool)
+        is_listed[np.append(np.maximum(unpack(self.blob)["ngram_symbols"], -1), -1)] = True
+        return is_listed
 
     def covers(self, level: int, words: list[str]) -> bool:
         """False if the level would take these symbols, but the tables were compiled without some of them."""

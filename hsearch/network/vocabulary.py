@@ -56,8 +56,7 @@ class Vocabulary:
         key = fold(name)
         if key != name and (symbol := self._find_exactly(key)) >= 0:
             return symbol
-        if self._folded_count < len(self.names):
-            self._fold_new_names()
+        self._fold_new_names()
         return self._folded.get(key, -1)
 
     def _find_exactly(self, name: str) -> int:
@@ -83,8 +82,10 @@ class Vocabulary:
             symbols = self._index.find_all(keys)
         else:
             symbols = np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int32, len(keys))
+        if self.level == "word" and symbols.min(initial=0) < 0:
+            self._fold_new_names()
         for index in np.flatnonzero(symbols < 0).tolist():
-            symbols[index] = self.find(names[index])
+            symbols[index] = self._ids.get(keys[index], self._folded.get(keys[index], -1))
         return symbols
 
     def _keys(self, names: list[str]) -> list[str]:
@@ -107,15 +108,18 @@ class Vocabulary:
 
     def define(self, names: list[str]) -> None:
         """Add distinct symbols. Words that differ only in case stay apart if they are defined together."""
-        if self.names and self.level != "word":
-            names = [name for name in names if self._find_exactly(name) < 0]
-        elif self.names:
-            twins = Counter(map(fold, names))
+        if self.names:
+            is_lacking = self.find_all(names) < 0
+            keys = fold_all(names) if self.level == "word" else names
+            twins = Counter(keys)
             names = [
                 name
-                for name in names
-                if (self._find_exactly(name) if twins[fold(name)] > 1 else self.find(name)) < 0
+                for name, key, lacks in zip(names, keys, is_lacking.tolist(), strict=True)
+                if lacks or (twins[key] > 1 and self._find_exactly(name) < 0)
             ]
+        self._add(names)
+
+    def _add(self, names: list[str]) -> None:
         self.names += names
         self._found = {}
         if len(names) >= _WORTH_AN_INDEX:
@@ -136,7 +140,7 @@ class Vocabulary:
     def use(self, name: str, required: bool = True) -> bool:
         """Note that the symbol can occur. Returns whether the level has it."""
         if self.is_open and self.find(name) < 0:
-            self.define([name])
+            self._add([name])
         symbol = self.find(name)
         if symbol >= 0:
             self.used[symbol] = None

@@ -16,6 +16,7 @@ from hsearch.network.hotwords import NEW_WORDS, hotword_blobs
 from hsearch.network.network import Network
 from hsearch.network.spelling import with_words
 from hsearch.network.stack import Stack
+from hsearch.network.unlisted import open_rule, unable_to_spell
 from hsearch.result.result import Result
 from hsearch.scorers.scorer import Attachment
 from hsearch.search.engine import Engine
@@ -115,8 +116,11 @@ class Searcher:
     def _use_hotwords(self, hotwords: Hotwords) -> None:
         if hotwords is not self._hotwords:
             self._require_idle()
-            self._move_to(with_words(self.network, hotwords.words))
-            _set_hotwords(self._engine, hotwords)
+            if hotwords.shunned != self._hotwords.shunned and open_rule(self.network.stack):
+                self._engine = self._recompile(self._lists, self._single_frames, hotwords)
+            else:
+                self._move_to(with_words(self.network, hotwords.words))
+                _set_hotwords(self._engine, hotwords)
             self._hotwords = hotwords
             self._forget_old_words()
 
@@ -163,9 +167,11 @@ class Searcher:
         if self._busy:
             raise RuntimeError("a scorer cannot use the decoder that is calling it")
 
-    def _compile(self, extra: dict[int, list[str]], single_frames: bool) -> Network:
+    def _compile(
+        self, extra: dict[int, list[str]], single_frames: bool, shunned: frozenset[str] = frozenset()
+    ) -> Network:
         if isinstance(self.source, Stack):
-            return compile_network(self.source, extra, single_frames)
+            return compile_network(unable_to_spell(self.source, shunned), extra, single_frames)
         if single_frames and not self.source.single_frames:
             raise GrammarError(
                 "this file was not compiled for searches by segments, exact alternatives or frame lattices",
@@ -173,19 +179,24 @@ class Searcher:
             )
         return with_words(self.source, list(dict.fromkeys(extra.get(self.source.stack.text_level, []))))
 
-    def _recompile(self, lists: dict[str, SplitList], single_frames: bool) -> Engine:
+    def _recompile(
+        self, lists: dict[str, SplitList], single_frames: bool, hotwords: Hotwords | None = None
+    ) -> Engine:
         """A level with a `*` rule takes any symbol, but its tables hold only those it has been told of."""
+        hotwords = hotwords or self._hotwords
         extra: dict[int, list[str]] = {}
         for part in self.network.parts:
             if part.list_name in lists:
                 extra.setdefault(part.level, []).extend(lists[part.list_name].words)
-        if self._hotwords.words:
-            extra.setdefault(self.network.stack.text_level, []).extend(self._hotwords.words)
-        engine = Engine(self._compile(extra, single_frames), self._options, self._frame_rate)
+        if hotwords.words:
+            extra.setdefault(self.network.stack.text_level, []).extend(hotwords.words)
+        engine = Engine(
+            self._compile(extra, single_frames, hotwords.shunned), self._options, self._frame_rate
+        )
         engine.set_parts(_list_blobs(engine.network, lists))
         engine.switch_off(self._engine.intents_off)
-        if self._hotwords.words:
-            _set_hotwords(engine, self._hotwords)
+        if hotwords.words:
+            _set_hotwords(engine, hotwords)
         return engine
 
 

@@ -13,6 +13,7 @@ from hsearch.network.garbage import uses_garbage
 from hsearch.network.scope import Scope
 from hsearch.network.stack import Layer, Stack, Tier
 from hsearch.network.tokens import UNLISTED
+from hsearch.network.unlisted import open_rule
 from hsearch.result.result import Node, Result
 from hsearch.search.searcher import Searcher
 
@@ -26,8 +27,7 @@ class SentenceParser(Searcher):
 
     def __init__(self, grammar: GrammarSource, model: ModelSource | None = "en-us") -> None:
         stack = load_stack(grammar, None if model is None else load_model(model))
-        tiers = stack.layers[stack.text_level].tiers
-        is_open = any(rule.head == UNLISTED for tier in tiers for rule in tier.source.rules)
+        is_open = open_rule(stack) is not None
         self._speller = stack.speller if is_open else None
         super().__init__(replace(down_to_text(stack), takes_unlisted_words=is_open), {"exact": True}, 1)
 

@@ -59,6 +59,20 @@ def test_a_weight_below_zero_keeps_a_word_away():
     assert decoder(CARS).decode_scores(peaky("c a r t/d"), hotwords={"cart": -20}).text == "card"
 
 
+@pytest.mark.parametrize("grammar", ["dictation", "ngram"])
+@pytest.mark.parametrize("shunned", ["cart", "Cart"])
+def test_a_word_with_a_weight_below_zero_is_not_spelled_out(grammar, shunned, ngram):
+    own, logits = decoder(ngram if grammar == "ngram" else grammar), peaky("t h e | c a r t/d")
+    assert own.decode_scores(logits, hotwords={shunned: -100}).text == "the card"
+    assert own.decode_scores(logits).text == "the cart"
+
+
+def test_the_words_around_a_shunned_one_are_spelled_as_before(ngram):
+    own, logits = decoder(ngram), peaky("z o r | z o r b s | z a r b")
+    plain, shunning = own.decode_scores(logits), own.decode_scores(logits, hotwords={"zorb": -100})
+    assert (shunning.text, shunning.score) == ("zor zorbs zarb", pytest.approx(plain.score))
+
+
 def test_hotwords_on_gaussian_mixtures():
     own, audio = (
         hsearch.Decoder(hsearch.Grammar.parse("start = turn on the (kitchen | chicken) light;"), reject=0),
