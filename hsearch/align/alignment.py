@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby
 from statistics import fmean
 from typing import Any, Literal
 
@@ -40,19 +40,13 @@ class Alignment(Result):
     marked_text: str = ""
     """The whole transcript, with `[-missing words-]`, `[?unknown words?]`, and `[+…+]` for extra speech."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"flags": list(map(asdict, self.flags))}
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"flags": list(map(asdict, self.flags))}
 
     def branches(self) -> Iterator[Node]:
         """The nodes of `tree`, each made anew and not kept, so that they need not all fit in memory."""
         tree = self.make_tree
-        if not isinstance(tree, FlatTree):
-            yield from self.tree
-            return
-        for first, end in pairwise([*np.flatnonzero(tree.nodes["parent"] < 0).tolist(), len(tree.nodes)]):
-            nodes = tree.nodes[first:end].copy()
-            nodes["parent"] -= first
-            yield from FlatTree(nodes, tree.frame_rate, tree.names, b"", 0)()
+        return (part()[0] for part in tree.parts(1)) if isinstance(tree, FlatTree) else iter(self.tree)
 
 
 class Assembly:

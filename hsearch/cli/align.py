@@ -60,8 +60,6 @@ def run(arguments: argparse.Namespace) -> int:
     pairs = console.with_progress(_alignments(aligner, inputs, text_of, arguments.rate), len(inputs))
 
     kind = formats.chosen(arguments)
-    if kind == "json" and not (arguments.output or arguments.picture):
-        return _print_json(pairs)
     if kind == "text":
         pairs = ((name, replace(own, text=own.marked_text)) for name, own in pairs)
     elif kind != "json":
@@ -127,19 +125,3 @@ def _warning_of_flags(pairs: Iterable[tuple[str, "Alignment"]]) -> Iterator[tupl
             summary = ", ".join(f"{_FLAG_COUNTS[kind]}: {count}" for kind, count in counts.items())
             console.warn(f"{name}: {summary}; plain output and --json show where")
         yield name, alignment
-
-
-def _print_json(pairs: Iterable[tuple[str, "Alignment"]]) -> Exit:
-    """Word by word, since the tree of an hour would take hundreds of megabytes at once."""
-    status = Exit.OK
-    for name, alignment in pairs:
-        if alignment.error:
-            console.complain(f"{name}: {alignment.error}")
-            status = Exit.BAD_INPUT
-        fields = {"id": name, **replace(alignment, make_tree=list).to_dict()}
-        del fields["tree"]
-        console.emit(f'{console.as_json(fields)[:-1]}, "tree": [', end="")
-        for index, node in enumerate(alignment.branches()):
-            console.emit(", " * bool(index) + console.as_json(node.to_dict()), end="")
-        console.emit("]}")
-    return status

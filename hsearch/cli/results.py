@@ -89,7 +89,7 @@ class _Writer:
         blocks = self._blocks(name, self._noted(name, results))
         if not output:
             for block in filter(None, blocks):
-                console.emit(block.removesuffix("\n"))
+                console.emit(block, end="")
             return
         text = "".join(blocks)
         self.has_success |= (succeeded := self.failures == earlier_failures)
@@ -112,10 +112,11 @@ class _Writer:
             yield result
 
     def _blocks(self, name: str, results: Iterator["Result"]) -> Iterator[str]:
-        """Whole lines, each piece as soon as it is known."""
+        """The text, each piece as soon as it is known."""
         if is_line_an_utterance(self._arguments):
             lines = _json_line if self._kind == "json" else _plain_lines
-            yield from (lines(self._utterance_id(name, result), result) for result in results)
+            for result in results:
+                yield from lines(self._utterance_id(name, result), result)
         elif (first := next(results)).status != "error":
             yield from self._timed_blocks(name, chain([first], results))
 
@@ -136,12 +137,20 @@ class _Writer:
         return f"{name}-{self._utterance_counts[name]}"
 
 
-def _json_line(name: str, result: "Result") -> str:
-    return console.as_json({"id": name, **result.to_dict()}) + "\n"
+def _json_line(name: str, result: "Result") -> Iterator[str]:
+    """In pieces if it is long, so that the whole tree is never in memory."""
+    import orjson  # json would take several times as long to write a tree as it took to build
+
+    piece = console.as_json({"id": name, **result.summary()}).removesuffix("}") + ', "tree": ['
+    for number, part in enumerate(filter(None, result.tree_in_parts())):
+        if number:
+            yield piece + ","
+            piece = ""
+        piece += orjson.dumps(part)[1:-1].decode()
+    yield piece + "]}\n"
 
 
-def _plain_lines(name: str, result: "Result") -> str:
-    if result.status == "error":
-        return ""
-    ranked = [(f"{name}-{rank}", other.text) for rank, other in enumerate(result.alternatives, 1)]
-    return "".join(console.plain_line(own, text) + "\n" for own, text in ranked or [(name, result.text)])
+def _plain_lines(name: str, result: "Result") -> Iterator[str]:
+    if result.status != "error":
+        ranked = [(f"{name}-{rank}", other.text) for rank, other in enumerate(result.alternatives, 1)]
+        yield "".join(console.plain_line(own, text) + "\n" for own, text in ranked or [(name, result.text)])

@@ -1,12 +1,15 @@
 """The nodes of a result's tree, which are made from the C core's flat ones only when they are asked for."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hsearch.blob import Array, Blob
+from hsearch.collector import collection_paused
 from hsearch.native import ffi, text_at
 
 _FIELDS = {
@@ -81,6 +84,7 @@ class FlatTree:
     _made: dict[int, Node] = field(default_factory=dict)
     _top: list[Node] | None = None
 
+    @collection_paused()
     def __call__(self) -> list[Node]:
         """The top nodes, with all below them."""
         if self._top is None:
@@ -115,13 +119,52 @@ class FlatTree:
                 self._made.setdefault(index, node)
         return [self._made[index] for index in indices]
 
+    def parts(self, least_nodes: int) -> Iterator["FlatTree"]:
+        """Runs of whole top nodes, so that not all of a long recording's need be built at once."""
+        tops = np.flatnonzero(self.nodes["parent"] < 0)
+        firsts = tops[np.diff(tops // least_nodes, prepend=-1) > 0]
+        for first, end in pairwise([*firsts.tolist(), len(self.nodes)]):
+            nodes = self.nodes[first:end].copy()
+            nodes["parent"] -= first
+            yield replace(self, nodes=nodes, _made={}, _top=None)
+
+    @collection_paused()
+    def dicts(self) -> list[dict[str, Any]]:
+        """What `Node.to_dict` gives for the top nodes, with no `Node` made."""
+        nodes = self.nodes
+        starts, ends = nodes["start_frame"], nodes["end_frame"]
+        columns = (
+            *self._texts(nodes),
+            *(np.round(frames / self.frame_rate, 6).tolist() for frames in (starts, ends)),
+            starts.tolist(),
+            ends.tolist(),
+            (np.round(nodes["score"], 4) + 0.0).tolist(),  # the sum turns -0.0 into 0.0
+        )
+        made: list[dict[str, Any]] = [
+            {
+                "level": level, "symbol": symbol, "start": start, "end": end, "start_frame": start_frame,
+                "end_frame": end_frame, "score": score, "children": [],
+            }
+            for level, symbol, start, end, start_frame, end_frame, score in zip(*columns, strict=True)
+        ]  # fmt: skip
+        for index in np.flatnonzero(nodes["filler"] | (nodes["confidence"] >= 0)).tolist():
+            shown, confidence = made[index], float(nodes["confidence"][index])
+            shown |= {"confidence": round(confidence, 4)} if confidence >= 0 else {"filler": True}
+            shown["children"] = shown.pop("children")
+        top: list[dict[str, Any]] = []
+        for parent, shown in zip(nodes["parent"].tolist(), made, strict=True):
+            (made[parent]["children"] if parent >= 0 else top).append(shown)
+        return top
+
     def _make(self, nodes: Array) -> list[Node]:
-        names, rate = self.names, self.frame_rate
-        spelled = range(self.spellings_address, self.spellings_address + len(self.spellings))
+        rate = self.frame_rate
+        columns = (
+            nodes[name].tolist() for name in ("score", "filler", "start_frame", "end_frame", "confidence")
+        )
         return [
             Node(
-                names[level],
-                self._spelling(symbol) if symbol in spelled else names[symbol],
+                level,
+                symbol,
                 score,
                 filler,
                 start / rate,
@@ -129,11 +172,21 @@ class FlatTree:
                 start,
                 end,
                 [],
-                confidence if confidence >= 0 else None,
+                rated if rated >= 0 else None,
             )
-            for level, symbol, _, start, end, filler, confidence, score in nodes.tolist()
+            for level, symbol, score, filler, start, end, rated in zip(
+                *self._texts(nodes), *columns, strict=True
+            )
         ]
 
-    def _spelling(self, address: int) -> str:
+    def _texts(self, nodes: Array) -> tuple[Iterator[str], Iterator[str]]:
+        """The levels and the symbols."""
+        name_at = self.names.__getitem__
+        symbol_at = self._symbol_at if self.spellings else name_at
+        return map(name_at, nodes["level"].tolist()), map(symbol_at, nodes["symbol"].tolist())
+
+    def _symbol_at(self, address: int) -> str:
         start = address - self.spellings_address
+        if not 0 <= start < len(self.spellings):
+            return self.names[address]
         return self.spellings[start : self.spellings.index(0, start)].decode(errors="replace")

@@ -19,6 +19,7 @@ Status = Literal["match", "no_match", "no_input", "error"]
 _FIELDS = ("status", "text", "confidence", "score", "acoustic_score", "language_score", "intent", "slots")
 _OPTIONAL_FIELDS = ("slot_confidences", "tags", "start", "end", "ended_by")
 _ALTERNATIVE_FIELDS = ("text", "score", "acoustic_score", "language_score", "confidence", "intent", "slots")
+_PART_NODES = 5000
 
 
 @dataclass(eq=False)
@@ -66,6 +67,8 @@ class Result:
             raise HsearchError(f"there is no level '{level}'; the levels are: {', '.join(self.levels)}")
         if isinstance(self.make_tree, FlatTree):
             return self.make_tree.of_level(level, fillers, self.levels.index(level))
+        if isinstance(self.make_tree, Forest):
+            return [node for result in self.make_tree.results for node in result.segments(level, fillers)]
         return list(_find(self.tree, level, fillers))
 
     def rescored(self, model: "NGramSource | Callable[[str], float]", weight: float = 1.0) -> "Result":
@@ -91,10 +94,25 @@ class Result:
         return replace(ranked[0], alternatives=ranked, lattice=self.lattice) if ranked else Result("no_match")
 
     def to_dict(self) -> dict[str, Any]:
+        return self.summary() | {"tree": [top for part in self.tree_in_parts() for top in part]}
+
+    def tree_in_parts(self) -> Iterator[list[dict[str, Any]]]:
+        """The `tree` of `to_dict`, a few top nodes at a time: that of an hour takes hundreds of megabytes."""
+        tree = None if "tree" in vars(self) else self.make_tree  # one that was built may have been changed
+        if isinstance(tree, FlatTree):
+            yield from map(
+                FlatTree.dicts, tree.parts(_PART_NODES) if len(tree.nodes) > _PART_NODES else [tree]
+            )
+        elif isinstance(tree, Forest):
+            yield from (part for result in tree.results for part in result.tree_in_parts())
+        elif self.tree:
+            yield [node.to_dict() for node in self.tree]
+
+    def summary(self) -> dict[str, Any]:
+        """All of `to_dict` but the tree."""
         fields = {name: getattr(self, name) for name in _FIELDS}
         optional = {name: getattr(self, name) for name in _OPTIONAL_FIELDS}
         fields |= {name: value for name, value in optional.items() if value not in (None, [], {})}
-        fields["tree"] = [node.to_dict() for node in self.tree]
         if self.alternatives:
             fields["alternatives"] = [
                 {name: getattr(other, name) for name in _ALTERNATIVE_FIELDS}
@@ -102,6 +120,16 @@ class Result:
                 for other in self.alternatives
             ]
         return fields if self.error is None else fields | {"error": self.error}
+
+
+@dataclass
+class Forest:
+    """Makes one tree of those of some results."""
+
+    results: list[Result]
+
+    def __call__(self) -> list[Node]:
+        return [node for result in self.results for node in result.tree]
 
 
 def _find(nodes: list[Node], level: str, fillers: bool) -> Iterator[Node]:

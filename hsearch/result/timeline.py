@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hsearch.result.nodes import FlatTree, Node
-from hsearch.result.result import Result
+from hsearch.result.result import Forest, Result
 
 _FRAME_FIELDS = ("start_frame", "end_frame")
 
@@ -83,9 +83,5 @@ def joined(utterances: Iterable[Result]) -> Result:
         start=None,
         end=None,
         ended_by=None,
-        make_tree=partial(_forest, matches),
+        make_tree=Forest(matches),
     )
-
-
-def _forest(matches: list[Result]) -> list[Node]:
-    return [node for match in matches for node in match.tree]
