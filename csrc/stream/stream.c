@@ -81,6 +81,7 @@ void hs_stream_destroy(hs_stream *stream) {
     if (!stream) return;
     hs_intake_free(&stream->intake);
     free(stream->frames.items);
+    free(stream->partial_text.items);
     free(stream);
 }
 
@@ -165,9 +166,9 @@ hs_status hs_stream_partial(hs_stream *stream, hs_partial *partial, hs_error *er
     if (!turn->is_open || !stream->decoder) return HS_OK;
     stream->escape.error = error;
     if (setjmp(stream->escape.jump)) return drop_utterance(stream);
-    if (!turn->is_settled && hs_turn_unmade(stream) >= HS_STREAM_BLOCK) hs_turn_catch_up(stream);
-    if (!stream->frames.count) return HS_OK;
-    hs_turn_search(stream);
-    partial->text = hs_turn_glimpse(stream, turn->is_settled ? &partial->stable_size : NULL).text;
+    hs_turn_tell(stream);
+    if (!turn->is_told) return HS_OK;
+    partial->text = stream->partial_text.items;
+    partial->stable_size = stream->stable_size;
     return HS_OK;
 }

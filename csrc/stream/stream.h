@@ -27,6 +27,7 @@ typedef struct {
     int64_t ripe_at; /* the length at which it settles */
     float settled_peak;
     int32_t searched; /* how many of its frames the decoder has had */
+    bool is_told;     /* the stream's partial text is that of those frames */
 } hs_turn;
 
 struct hs_stream {
@@ -36,10 +37,12 @@ struct hs_stream {
     hs_durations durations;
     hs_intake intake;
     hs_turn turn;
-    hs_floats frames;   /* of the utterance, for searching it again */
-    int64_t free_from;  /* no utterance starts before this */
-    int64_t idle_since; /* the end of the latest result */
-    float match_peak;   /* the loudness of that result, if it was a match */
+    hs_floats frames; /* of the utterance, for searching it again */
+    hs_letters partial_text;
+    int32_t stable_size; /* of that text */
+    int64_t free_from;   /* no utterance starts before this */
+    int64_t idle_since;  /* the end of the latest result */
+    float match_peak;    /* the loudness of that result, if it was a match */
     bool was_cut, is_finishing, is_finished;
 };
 
@@ -52,6 +55,8 @@ int32_t hs_turn_unmade(const hs_stream *stream);
 void hs_turn_catch_up(hs_stream *stream);
 /* Searches the frames that were made, from the first if the decoder has been put to other use. */
 void hs_turn_search(hs_stream *stream);
+/* Brings the stream's partial text up to date, within a block. */
+void hs_turn_tell(hs_stream *stream);
 /* `stable_size` may be NULL. */
 hs_glimpse hs_turn_glimpse(hs_stream *stream, int32_t *stable_size);
 /* Whether the utterance up to now is a whole sentence, which is then the result. */

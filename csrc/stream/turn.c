@@ -19,16 +19,21 @@ void hs_turn_search(hs_stream *stream) {
     hs_turn *turn = &stream->turn;
     if (!stream->decoder->in_utterance) turn->searched = 0;
     if (!turn->searched) stream->decoder->in_utterance = false;
+    if (turn->searched < frame_count(stream)) turn->is_told = false;
     const float *frames = stream->frames.items + (size_t)turn->searched * (size_t)stream->intake.width;
     hs_insist(&stream->escape, hs_decoder_feed(stream->decoder, stream->scorer, frames,
                                                frame_count(stream) - turn->searched, stream->escape.error));
     turn->searched = frame_count(stream);
 }
 
+static void make_frames(hs_stream *stream) {
+    const int64_t start = stream->turn.start;
+    hs_intake_frames(&stream->intake, start, start + frame_count(stream), &stream->frames);
+}
+
 void hs_turn_catch_up(hs_stream *stream) {
-    hs_turn *turn = &stream->turn;
-    if (!turn->is_settled) stream->frames.count = turn->searched = 0;
-    hs_intake_frames(&stream->intake, turn->start, turn->start + frame_count(stream), &stream->frames);
+    if (!stream->turn.is_settled) stream->frames.count = stream->turn.searched = 0;
+    make_frames(stream);
     hs_turn_search(stream);
 }
 
@@ -44,6 +49,20 @@ hs_glimpse hs_turn_glimpse(hs_stream *stream, int32_t *stable_size) {
     hs_glimpse best = {0};
     hs_insist(&stream->escape, glimpse(stream->decoder, &best, stable_size, stream->escape.error));
     return best;
+}
+
+/* Frames that are made before the turn settles will be made anew, so no result depends on these. */
+void hs_turn_tell(hs_stream *stream) {
+    hs_turn *turn = &stream->turn;
+    if (!turn->is_settled && hs_turn_unmade(stream) >= HS_STREAM_BLOCK) make_frames(stream);
+    if (!stream->frames.count) return;
+    hs_turn_search(stream);
+    if (turn->is_told) return;
+    stream->partial_text.count = stream->stable_size = 0;
+    hs_glimpse best = hs_turn_glimpse(stream, turn->is_settled ? &stream->stable_size : NULL);
+    hs_append(&stream->escape, &stream->partial_text, best.text);
+    *hs_push(&stream->escape, &stream->partial_text) = '\0';
+    turn->is_told = true;
 }
 
 static hs_result finish(hs_stream *stream, float reject) {
@@ -77,7 +96,7 @@ hs_result hs_turn_conclude(hs_stream *stream, bool tries_again) {
     hs_result result = finish(stream, stream->decoder->options.reject);
     if (result.outcome != HS_NO_MATCH || !tries_again) return result;
     stream->frames.count = 0;
-    hs_intake_frames(&stream->intake, stream->turn.start, stream->turn.start, &stream->frames);
+    make_frames(stream);
     hs_insist(&stream->escape, hs_decoder_decode(stream->decoder, stream->scorer, stream->frames.items,
                                                  frame_count(stream), &result, stream->escape.error));
     return result;

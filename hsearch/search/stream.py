@@ -67,6 +67,7 @@ class Stream(ABC):
                 raise HsearchError(f"{name} must be a number of seconds, not {seconds!r}")
             setattr(self._options, name, math.inf if seconds is None else seconds)
         self._utterance, self._error = ffi.new("hs_utterance *"), ffi.new("hs_error *")
+        self._so_far = ffi.new("hs_partial *")
         self._handle: Any = None
         self._scorer: Attachment | None = None
         self._ended: list[Result] = []
@@ -100,11 +101,9 @@ class Stream(ABC):
             return Partial("", "", None, self._end)
         with self._decoder._lock:
             found = self._partial()
-            text = ffi.string(found.text)
-        start = found.start_frame / self._frame_rate if found.in_utterance else None
-        return Partial(
-            text.decode(), text[: found.stable_size].decode(), start, found.end_frame / self._frame_rate
-        )
+            text, rate = ffi.string(found.text), self._frame_rate
+            start = found.start_frame / rate if found.in_utterance else None
+            return Partial(text.decode(), text[: found.stable_size].decode(), start, found.end_frame / rate)
 
     def finish(self) -> list[Result]:
         """End the input, and give the utterances that are left. With none at all, it gives `no_input`."""
@@ -171,9 +170,8 @@ class Stream(ABC):
             raise failure(status, self._error)
 
     def _partial(self) -> Any:
-        found = ffi.new("hs_partial *")
-        self._run(lib.hs_stream_partial, found)
-        return found
+        self._run(lib.hs_stream_partial, self._so_far)
+        return self._so_far
 
     def _drain(self) -> None:
         utterance = self._utterance

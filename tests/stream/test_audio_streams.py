@@ -244,3 +244,15 @@ def test_keywords_are_found_once_each_in_speech_with_no_pause(scene):
     recorded = list(spotter.spot(samples))
     assert [hit.keyword for hit in recorded] == [hit.keyword for hit in found]
     assert [hit.end for hit in recorded] == pytest.approx([hit.end for hit in found], abs=0.05)
+
+
+def test_a_partial_result_outlasts_other_calls_and_follows_the_grammar(scene):
+    decoder = hsearch.Decoder("grammars/home.hsg")
+    with decoder.stream(RATE) as stream:
+        stream.feed(scene("timer")[: 2 * RATE])
+        before = stream.partial()
+        assert before.text.startswith("set a timer")
+        decoder.decode(scene("kitchen_light"))
+        assert stream.partial() == stream.partial() == before
+        decoder.set_intents(["lights"])
+        assert "timer" not in stream.partial().text
