@@ -131,13 +131,14 @@ def _blocks_of(file: Any) -> Iterator[Array]:
 
 
 def _as_array(source: object) -> Array:
+    if isinstance(source, bytes | bytearray) or (isinstance(source, memoryview) and source.format == "B"):
+        raise InputError("wrap a file's bytes in io.BytesIO, or read bare samples with numpy.frombuffer")
     try:
         samples = np.asarray(source)
     except ValueError as error:
         raise InputError(f"the audio is not an array of samples: {error}") from error
     if samples.dtype.kind not in "iuf":
-        fix = "; wrap a file's bytes in io.BytesIO" if isinstance(source, bytes) else ""
-        raise InputError(f"audio samples must be integers or floats, not {samples.dtype.name}{fix}")
+        raise InputError(f"audio samples must be integers or floats, not {samples.dtype.type.__name__}")
     if samples.ndim == 2 and len(samples) == 1:  # a batch of one, as deep learning libraries give
         return np.asarray(samples[0]) if samples.shape[1] > _MOST_CHANNELS else samples
     if samples.ndim != 1 and not (samples.ndim == 2 and 0 < samples.shape[1] <= _MOST_CHANNELS):

@@ -119,6 +119,8 @@ def test_a_bad_file_names_the_cause(tmp_path, content, message):
         (np.zeros(9, complex), None, "integers or floats"),
         (None, None, "integers or floats"),
         (b"RIFF", None, "BytesIO"),
+        (bytearray(4), None, "frombuffer"),
+        (memoryview(bytes(4)), None, "frombuffer"),
         (io.StringIO("RIFF"), None, "binary mode"),
         ([[0], [0, 1]], None, "not an array"),
         (np.zeros(9), 16, "sample rate"),
