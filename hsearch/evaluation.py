@@ -62,9 +62,9 @@ def count_errors(references: Mapping[str, str], hypotheses: Mapping[str, str]) -
     )
 
 
-def read_transcripts(path: Path) -> dict[str, str]:
+def read_transcripts(source: str | Path) -> dict[str, str]:
     """Texts by id, from lines of `ID words`, from the JSON Lines of `decode`, or from a folder's `text`."""
-    path = path / "text" if path.is_dir() else path
+    path = Path(source, "text") if Path(source).is_dir() else Path(source)
     transcripts: dict[str, str] = {}
     for number, line in read_lines(path):
         entry = _parse_result(line, f"{path}:{number}") if line.startswith("{") else split_id(line)

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from hsearch.train.adaptation.enrolment import DEFAULT_METHODS, adapt
 
-    methods = arguments.method.lower().replace(",", " ").split() if arguments.method else DEFAULT_METHODS
+    methods = arguments.method or DEFAULT_METHODS
     seconds = adapt(arguments.data, arguments.model, arguments.output, methods, arguments.grammar)
     console.tell(f"wrote {arguments.output} from {seconds:.0f} seconds of audio")
     return Exit.OK

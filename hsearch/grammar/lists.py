@@ -76,7 +76,8 @@ def as_entries(items: Iterable[Entry] | Mapping[str, Value | None] | Entries) ->
     if isinstance(items, Entries):
         return items
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-        raise TypeError(f"a list is a collection of entries, such as ['Ada Lovelace'], not {items!r:.60}")
+        kinds = "a collection of entries, such as ['Ada Lovelace'], or a file's Path"
+        raise TypeError(f"a list is {kinds}, not {items!r:.60}")
     if isinstance(items, Mapping) and (plain := _of_plain_mapping(items)):
         return plain
     listed = list(items.items() if isinstance(items, Mapping) else items)

@@ -111,6 +111,7 @@ class Options:
                 raise HsearchError(f"{name} must be a number above 0, not {value}")
         _require_count("context", self.context, 1, MAX_CONTEXT_WIDTH)
         _require_count("gaussians", self.gaussians, 1, _MOST_GAUSSIANS)
+        _require_count("seed", self.seed, 0, 2**32 - 1)  # scikit-learn takes no more
         _require_count("splice", self.splice, 0, _WIDEST_SPLICE)
         _require_count("vectors", self.vectors, 1, _MOST_VECTORS)
 

@@ -69,10 +69,10 @@ def test_a_speaker_adaptive_model_decodes_in_two_passes(language, tmp_path, caps
 @pytest.mark.filterwarnings("ignore::hsearch.HsearchWarning")
 def test_en_us_becomes_a_folder_that_can_be_adapted_again(tmp_path):
     def score(model):
-        grammar = hsearch.Grammar.parse(f"start = {read_transcripts(EXAMPLES)['kitchen_light']};")
+        grammar = hsearch.Grammar.parse(f"start = {read_transcripts(str(EXAMPLES))['kitchen_light']};")
         return hsearch.Decoder(grammar, model).decode(EXAMPLES / "kitchen_light.flac").score
 
-    adapt(EXAMPLES, "en-us", tmp_path / "once", ["mllr"])
+    adapt(EXAMPLES, "en-us", tmp_path / "once", "MLLR")
     adapt(EXAMPLES, tmp_path / "once", tmp_path / "twice", ["map"])
     assert score("en-us") + 50 < score(tmp_path / "once") < score(tmp_path / "twice") - 50
 

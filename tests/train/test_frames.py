@@ -11,6 +11,7 @@ from hsearch.cli.main import main
 from hsearch.errors import HsearchError, ModelError
 from hsearch.scorers.kernel import KernelScorer
 from hsearch.train import Options, Trainer, train
+from hsearch.train.kernel.fitting import fit_interruptibly
 
 pytest.importorskip("sklearn")
 
@@ -134,3 +135,11 @@ def test_a_missing_classifier_is_named(svm, tmp_path):
     (shutil.copytree(svm, tmp_path / "m") / "classifier.npz").unlink()
     with pytest.raises(ModelError, match=r"cannot read classifier\.npz"):
         hsearch.load_model(tmp_path / "m")
+
+
+def test_a_kernel_that_overflows_is_explained():
+    from hsearch.classifiers import make_classifier
+
+    estimator = make_classifier("svm", kernel="poly", gamma=1e9)
+    with pytest.raises(HsearchError, match="cannot be fitted: the kernel overflows"):
+        fit_interruptibly(estimator, np.eye(4), [0, 0, 1, 1])

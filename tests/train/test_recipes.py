@@ -143,6 +143,7 @@ def test_bad_utterances_are_named_and_skipped(language, tmp_path):
         (["--recipe", "try"], "", 2, "did you mean 'tri'"),
         (["--vtln"], "", 2, "needs the recipe sat"),
         (["--recipe", "mono", "--context", "2", "--states", "9"], "", 2, "no use for context or tying"),
+        (["--seed", str(2**32)], "", 2, "seed must be a whole number"),
         (["--context", "17"], "", 2, "context must be a whole number from 1 to 16"),
         (["--gaussians", "9" * 30], "", 2, "gaussians must be a whole number"),
         (["--topology", "file"], "level phone { * = $a; } list a;", 2, "can have no list"),

@@ -30,14 +30,15 @@ def adapt(
     data: File,
     model: File,
     output: File,
-    methods: Collection[str] = DEFAULT_METHODS,
+    methods: str | Collection[str] = DEFAULT_METHODS,
     grammar: GrammarSource | None = None,
 ) -> float:
     """Adapt to all the speech of a data folder, and return how many seconds of it were used.
 
     With a `grammar`, or with no `text` in the folder, the confident words of a first pass stand in for the
-    transcripts. The `methods` are applied in the order of METHODS.
+    transcripts. The `methods`, a list or a text with commas, are applied in the order of METHODS.
     """
+    methods = methods.lower().replace(",", " ").split() if isinstance(methods, str) else methods
     if not methods or not set(methods) <= set(METHODS):
         raise HsearchError(f"the methods must be among {', '.join(METHODS)}, unlike '{','.join(methods)}'")
     folder.check_replaceable(Path(output))

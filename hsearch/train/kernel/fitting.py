@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
+from hsearch.errors import HsearchError
 from hsearch.native import Stopped
 
 
@@ -22,6 +23,8 @@ def fit_interruptibly(estimator: Any, *arguments: object) -> Any:
     thread.start()
     try:
         return fitted.result()
+    except ValueError as error:  # scikit-learn's way to refuse parameters and data
+        raise HsearchError(f"the classifier cannot be fitted: {error}") from error
     finally:
         if not fitted.done():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
