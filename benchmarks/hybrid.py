@@ -15,9 +15,8 @@ from benchmarks.options import Options
 from hsearch import train
 from hsearch.evaluation import count_errors
 from hsearch.models.hybrid import SEGMENTATIONS, HybridRescorer
-from hsearch.train.corpus import Utterance, read_utterances
+from hsearch.train.corpus import Utterance, read_speech, read_utterances
 from hsearch.train.kernel.hybrid import HybridTraining, stages
-from hsearch.train.kernel.hybrid_examples import read_speech
 from hsearch.train.transcripts import Transcripts
 
 FOLDS = 5

@@ -11,8 +11,8 @@ from pathlib import Path
 import hsearch
 from benchmarks import markdown, process
 from benchmarks.options import Options, Settings, describe
-from hsearch.train.corpus import read_utterances
-from hsearch.train.kernel.hybrid_examples import Examples, align_segments, examples_of, read_speech
+from hsearch.train.corpus import read_speech, read_utterances
+from hsearch.train.kernel.hybrid_examples import Examples, align_segments, examples_of
 
 ALL_ROWS = {"max_per_class": None, "max_negatives": None}
 RUNS = [("rvm", ALL_ROWS), ("rvm", {}), ("rvm", {"standardize": "fisher", "max_variance": 100}), ("svm", {})]

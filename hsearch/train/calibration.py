@@ -10,11 +10,10 @@ import numpy as np
 
 from hsearch.blob import Array
 from hsearch.decoder import Decoder
-from hsearch.frontend.audio import load_audio
 from hsearch.grammar.grammar import Grammar
 from hsearch.models.model import Model
 from hsearch.network.calibration import CUES, UNCALIBRATED, Calibration, Weights, in_order
-from hsearch.train.corpus import Utterance
+from hsearch.train.corpus import Utterance, read_speech
 
 _RIDGE = 0.02
 _NEWTON_STEPS = 30
@@ -52,11 +51,8 @@ def calibrated(model: Model, utterances: Sequence[Utterance]) -> Calibration:
     assert model.front_end
     first_pass = copy.copy(model)
     first_pass.rescorer = None
-    chosen = list(utterances[:: len(utterances) // _MOST_UTTERANCES + 1])
-    trials = [
-        (own.text, model.front_end.features(load_audio(own.audio, None, model.front_end.rate)))
-        for own in chosen
-    ]
+    chosen = utterances[:: len(utterances) // _MOST_UTTERANCES + 1]
+    trials = [(own.text, features) for own, features in read_speech(chosen, model.front_end)]
     silence = _silence(first_pass, trials[0][1])
     first_pass.calibration = replace(UNCALIBRATED, silence=silence)
     decoder, texts = Decoder(Grammar.parse(_GRAMMAR), first_pass), sorted({own.text for own in utterances})

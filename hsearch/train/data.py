@@ -16,11 +16,12 @@ from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.words import fold
 from hsearch.parallel.parcels import for_worker
 from hsearch.parallel.spreading import spread
-from hsearch.train.corpus import Shard, Utterance, hold_out, make_shard, read_utterances
+from hsearch.train.corpus import Utterance, hold_out, read_utterances
 from hsearch.train.estimation.expectation import Expectation, Sums
 from hsearch.train.estimation.inner_loops import StateGraph
 from hsearch.train.estimation.linear import TransformSums
 from hsearch.train.options import Options
+from hsearch.train.shards import Shard, make_shard
 from hsearch.train.transcripts import Transcripts
 
 Outcome = TypeVar("Outcome")

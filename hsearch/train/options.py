@@ -1,29 +1,19 @@
-"""What a user may choose about training, and the front end that follows from it."""
+"""What a user may choose about training."""
 
-import contextlib
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from hsearch.blob import Array
-from hsearch.errors import HsearchError, InputError
-from hsearch.frontend.audio import load_audio
-from hsearch.frontend.mfcc import FrontEnd
-from hsearch.frontend.projections import statics
+from hsearch.errors import HsearchError
 from hsearch.frontend.settings import MfccSettings
 from hsearch.grammar.limits import MAX_CONTEXT_WIDTH
 from hsearch.scorers.kernel_machine import Kernel, Kind
-from hsearch.train.corpus import Utterance
 
 File = str | PathLike[str]
 
-_HIGHEST_RATE = 16000
-_RECORDINGS_ASKED = 50
 _WIDEST_SPLICE, _MOST_VECTORS, _MOST_REGIONS, _MOST_GAUSSIANS = 15, 10_000, 2000, 10_000_000
 
 
@@ -114,47 +104,3 @@ class Options:
         _require_count("seed", self.seed, 0, 2**32 - 1)  # scikit-learn takes no more
         _require_count("splice", self.splice, 0, _WIDEST_SPLICE)
         _require_count("vectors", self.vectors, 1, _MOST_VECTORS)
-
-
-def front_end_for(utterances: list[Utterance], options: Options) -> MfccSettings:
-    """Its initial mean is the average of what normalization takes from a sample of the recordings."""
-    sample = [own.audio for own in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]]
-    settings = options.front_end or _default_front_end(_commonest_rate(sample), options.features == "plp")
-    plain = replace(settings, normalization="utterance", normalize_variance=False, prior_frames=0)
-    front_end = FrontEnd(plain, statics(plain.cepstrum_count))
-    taken: list[Array] = []
-    for path in sample:
-        with contextlib.suppress(InputError):  # it is named when the features are computed
-            samples = load_audio(path, None, settings.rate)
-            taken.extend(front_end.cepstra(samples)[:1] - front_end.features(samples)[:1])
-    mean = np.mean(taken, axis=0, dtype=float).round(2).tolist() if taken else settings.initial_mean
-    return replace(settings, initial_mean=tuple(mean))
-
-
-def _commonest_rate(recordings: list[Path]) -> int:
-    """No higher than speech needs."""
-    import soundfile
-
-    rates = Counter({_HIGHEST_RATE: 0})
-    for path in recordings:
-        with contextlib.suppress(soundfile.LibsndfileError):
-            rates[min(soundfile.info(path).samplerate, _HIGHEST_RATE)] += 1
-    return rates.most_common(1)[0][0]
-
-
-def _default_front_end(rate: int, plp: bool) -> MfccSettings:
-    return MfccSettings(
-        rate=rate,
-        window_length=0.025,
-        dither=True,
-        filter_count=24,
-        lowest_frequency=60,
-        highest_frequency=0.475 * rate,
-        round_filters=False,
-        unit_area=False,
-        transform="dct",
-        prediction_order=12 * plp,
-        lifter=22,
-        normalization="utterance",
-        prior_frames=100,
-    )

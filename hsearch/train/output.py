@@ -12,6 +12,7 @@ from hsearch.models.archives import archive
 from hsearch.network.calibration import Calibration
 from hsearch.network.trees import format_trees
 from hsearch.train.design import Design
+from hsearch.train.folder_writing import write_folder
 from hsearch.train.parameters import Iteration, Parameters
 
 _LOOKAHEAD = {"lookahead": 1.0, "frames_ahead": 4}
@@ -48,7 +49,7 @@ def write_model(
     if own.classifier:
         settings["classifier"] = {"use": own.classifier.use, "settings": own.classifier.settings}
         files[folder.CLASSIFIER] = archive(own.classifier.arrays)
-    folder.write_folder(output, settings, front_end, files)
+    write_folder(output, settings, front_end, files)
 
 
 def _texts(design: Design, own: Parameters) -> dict[str, str]:

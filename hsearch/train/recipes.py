@@ -10,9 +10,10 @@ from pathlib import Path
 
 from hsearch.errors import HsearchError, InputError, suggest
 from hsearch.files import writing
-from hsearch.models.folder import FORMAT, check_replaceable
+from hsearch.models.folder import FORMAT
 from hsearch.train.design import DESIGNS
 from hsearch.train.discriminative.passes import MMI, MPE, mmi, mpe, rehearsal_of
+from hsearch.train.folder_writing import check_replaceable
 from hsearch.train.options import File, Options
 from hsearch.train.parameters import Iteration, Parameters
 from hsearch.train.stages import (

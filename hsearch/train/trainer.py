@@ -19,7 +19,8 @@ from hsearch.network.trees import leaves
 from hsearch.result.result import Result
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.calibration import calibrated
-from hsearch.train.corpus import Example, Shard
+from hsearch.train.cepstra import cepstra_for
+from hsearch.train.corpus import Example
 from hsearch.train.data import Data, SpeakerTaker
 from hsearch.train.design import Design
 from hsearch.train.estimation import maximization
@@ -27,9 +28,10 @@ from hsearch.train.estimation.expectation import Expectation, Sums, adapted_feat
 from hsearch.train.estimation.frame_classes import StateAlignment, sum_by_class
 from hsearch.train.estimation.inner_loops import Search
 from hsearch.train.estimation.tying import TreeGrower
-from hsearch.train.options import File, Options, Tying, front_end_for
+from hsearch.train.options import File, Options, Tying
 from hsearch.train.output import build_model, write_model
 from hsearch.train.parameters import Iteration, Parameters
+from hsearch.train.shards import Shard
 from hsearch.train.transcripts import Transcripts
 from hsearch.train.tuning import Settings, tuned_settings
 
@@ -57,7 +59,7 @@ class Trainer:
         self.data = Data(Path(data), self.work, options, executor)
         words = (word for utterance in self.data.utterances for word in utterance.text.split())
         self.design = Design(words, options, self.work)
-        self.cepstra = front_end_for(self.data.utterances, options)
+        self.cepstra = cepstra_for(self.data.utterances, options)
 
     def flat_start(self) -> None:
         """Give every state one Gaussian, that of all the frames."""

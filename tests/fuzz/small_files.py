@@ -16,6 +16,7 @@ from hsearch.models.sphinx.features import read_front_end
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.kernel_machine import Kernel, KernelMachine
 from hsearch.scorers.posteriors import PosteriorScorer
+from hsearch.train.folder_writing import write_folder
 from tests.ctc.synthetic import LETTERS, peaky, spoken
 from tests.reference.generator import random_case
 
@@ -171,7 +172,7 @@ def write_trained_model(folder, use=None):
         settings["classifier"] = {"use": use, "settings": own}
         files[folders.CLASSIFIER] = archive(arrays)
     front_end = _front_end(prediction_order=4) if use == "frames" else _front_end(remove_noise=True)
-    folders.write_folder(folder, settings, front_end, files)
+    write_folder(folder, settings, front_end, files)
     return folder
 
 
@@ -179,7 +180,7 @@ def write_adapted_model(folder):
     base = write_sphinx_model(folder.with_name("base"), is_tied=True)
     arrays = {"means_0": _numbers(3, 4, 6), "means_1": _numbers(3, 4, 6), "weights": _numbers(7, 2, 4)}
     files = {folders.ADAPTED_MIXTURES: archive(arrays)}
-    folders.write_folder(folder, {"base": str(base)}, read_front_end(base), files)
+    write_folder(folder, {"base": str(base)}, read_front_end(base), files)
     return folder
 
 

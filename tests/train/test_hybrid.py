@@ -14,9 +14,9 @@ from hsearch.models.hybrid import PhoneClassifier, with_rescorer
 from hsearch.result.phones import Phones, phones_of
 from hsearch.scorers.kernel_machine import Kernel, KernelMachine
 from hsearch.train import adapt, train
-from hsearch.train.corpus import read_utterances
+from hsearch.train.corpus import read_speech, read_utterances
 from hsearch.train.kernel.hybrid import best_weight, discriminants, expected_errors, false_segments
-from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of, read_speech
+from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of
 
 
 def phones(labels, *borders):

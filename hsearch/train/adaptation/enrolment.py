@@ -17,6 +17,7 @@ from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm_tables import Mixtures
 from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
 from hsearch.train.corpus import Utterance, load_speech, read_utterances
+from hsearch.train.folder_writing import check_replaceable, write_folder
 from hsearch.train.options import File
 from hsearch.train.transcripts import Transcripts
 
@@ -41,7 +42,7 @@ def adapt(
     methods = methods.lower().replace(",", " ").split() if isinstance(methods, str) else methods
     if not methods or not set(methods) <= set(METHODS):
         raise HsearchError(f"the methods must be among {', '.join(METHODS)}, unlike '{','.join(methods)}'")
-    folder.check_replaceable(Path(output))
+    check_replaceable(Path(output))
     if Path(output).exists() and Path(output).resolve() == Path(model).resolve():
         raise ModelError(f"{output} is the model to adapt, which would be lost; choose another output")
     base = load_model(model)
@@ -131,7 +132,7 @@ def _trained(model: folder.TrainedModel) -> tuple[Acoustics, _Saver]:
             if (model.folder / name).exists()
         }
         files[folder.MIXTURES] = archive(acoustics.streams[0].arrays())
-        folder.write_folder(output, settings, acoustics.front_end, files)
+        write_folder(output, settings, acoustics.front_end, files)
 
     assert model.front_end
     return Acoustics(model.front_end, [model.speaker_gaussians or model.gaussians]), save
@@ -154,9 +155,7 @@ def _sphinx(model: Model, source: File) -> tuple[Acoustics, _Saver]:
         }
         weights = [own.weights.reshape(-1, density_count) for own in acoustics.streams]
         arrays["weights"] = np.stack(weights, axis=1).astype(np.float32)
-        folder.write_folder(
-            output, {"base": base}, acoustics.front_end, {folder.ADAPTED_MIXTURES: archive(arrays)}
-        )
+        write_folder(output, {"base": base}, acoustics.front_end, {folder.ADAPTED_MIXTURES: archive(arrays)})
 
     assert model.front_end
     streams = [_stream(mixtures, number) for number in range(len(mixtures.means))]

@@ -17,10 +17,11 @@ from hsearch.errors import HsearchWarning
 from hsearch.files import writing
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.competitors import Competitors
-from hsearch.train.corpus import Shard, Utterance
+from hsearch.train.corpus import Utterance
 from hsearch.train.design import STATE_LEVEL
 from hsearch.train.discriminative.omission import Omission
 from hsearch.train.estimation.inner_loops import Accumulator, GaussianSums, Search, StateGraph, Trellis
+from hsearch.train.shards import Shard
 from hsearch.train.trainer import Trainer
 from hsearch.train.tuning import word_errors, word_loop
 

@@ -13,11 +13,11 @@ from hsearch.blob import Array
 from hsearch.errors import HsearchWarning
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.competitors import Criterion, signed_occupancies
-from hsearch.train.corpus import Shard
 from hsearch.train.discriminative.lattices import Lattices, Lesson
 from hsearch.train.discriminative.omission import Omission
 from hsearch.train.estimation.inner_loops import Accumulator, GaussianSums
 from hsearch.train.estimation.maximization import extended_baum_welch
+from hsearch.train.shards import Shard
 from hsearch.train.stages import Stage
 from hsearch.train.trainer import Trainer
 

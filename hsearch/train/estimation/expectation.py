@@ -9,7 +9,6 @@ import numpy as np
 from hsearch.blob import Array
 from hsearch.frontend.transform import Transform
 from hsearch.scorers.gaussians import Gaussians
-from hsearch.train.corpus import Shard
 from hsearch.train.estimation.inner_loops import (
     OCCUPANCY,
     Accumulator,
@@ -19,6 +18,7 @@ from hsearch.train.estimation.inner_loops import (
     Trellis,
 )
 from hsearch.train.estimation.linear import TransformSums, apply_affine
+from hsearch.train.shards import Shard
 
 
 @dataclass(eq=False)

@@ -18,10 +18,11 @@ from hsearch.models.model import Model
 from hsearch.result.phones import Phones, phones_of
 from hsearch.result.result import Result
 from hsearch.train.adaptation.speaker import warped
+from hsearch.train.corpus import read_speech
 from hsearch.train.estimation.frame_classes import sum_by_class
 from hsearch.train.estimation.linear import lda
 from hsearch.train.kernel.fitting import fit_interruptibly
-from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of, read_speech
+from hsearch.train.kernel.hybrid_examples import Segments, align_segments, examples_of
 from hsearch.train.stages import TRI_SYSTEM, Stage, all_speakers
 from hsearch.train.trainer import Trainer
 from hsearch.train.transcripts import Transcripts

@@ -7,15 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hsearch.blob import Array
-from hsearch.frontend.audio import load_audio
-from hsearch.frontend.mfcc import FrontEnd
 from hsearch.models.model import Model
 from hsearch.result.phones import phones_of
 from hsearch.scorers.composite import composite_vectors
-from hsearch.train.corpus import Utterance
+from hsearch.train.corpus import Speech, Utterance
 from hsearch.train.transcripts import Transcripts
-
-Speech = tuple[Utterance, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +31,6 @@ class Examples(NamedTuple):
     vectors: Array
     labels: Array
     speakers: Array
-
-
-def read_speech(utterances: Iterable[Utterance], front_end: FrontEnd) -> Iterator[Speech]:
-    return ((own, front_end.features(load_audio(own.audio, None, front_end.rate))) for own in utterances)
 
 
 def align_segments(model: Model, speech: Iterable[Speech]) -> Iterator[Segments]:

@@ -14,11 +14,11 @@ from hsearch.frontend.parts import SpeakerTransform
 from hsearch.frontend.transform import Transform
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.train.competitors import Criterion, signed_occupancies
-from hsearch.train.corpus import Shard
 from hsearch.train.discriminative.lattices import Lattices, Lesson
 from hsearch.train.estimation.expectation import adapted_features, best_outputs
 from hsearch.train.estimation.inner_loops import Accumulator, GaussianSums
 from hsearch.train.rdt.refitting import Refit, feature_slopes, memberships, sums_of
+from hsearch.train.shards import Shard
 from hsearch.train.trainer import Trainer
 
 _MOST_GROUPS = 16
