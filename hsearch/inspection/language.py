@@ -2,13 +2,14 @@
 
 import graphlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from hsearch.inspection.flattening import TooLargeError, flatten
 from hsearch.inspection.masses import Masses
 from hsearch.inspection.sampling import Sampler
 from hsearch.inspection.subject import Subject
-from hsearch.network.automaton import Automaton
+from hsearch.network.automaton import Automaton, Label
 from hsearch.network.optimize import optimize
 
 _DRAWS = 2_000
@@ -45,16 +46,20 @@ def measure_language(subject: Subject, seed: int) -> Language:
     return Language(count, count_is_exact, _estimate(subject, seed), False)
 
 
-def count_paths(automaton: Automaton) -> float:
-    """From the start to an end. Every node must be on such a path, as after `optimize`."""
+def count_paths(automaton: Automaton, ways: Callable[[Label], float] = lambda _: 1) -> float:
+    """From the start to an end. Every node must be on such a path, as after `optimize`.
+
+    `ways` tells how many paths an arc stands for.
+    """
     targets = {node: [arc.target for arc in arcs] for node, arcs in enumerate(automaton.arcs)}
     try:
         last_first = list(graphlib.TopologicalSorter(targets).static_order())
     except graphlib.CycleError:
         return math.inf
-    counts: dict[int, int] = {}
+    counts: dict[int, float] = {}
     for node in last_first:
-        counts[node] = (node in automaton.finals) + sum(counts[target] for target in targets[node])
+        factors = [(ways(arc.label), counts[arc.target]) for arc in automaton.arcs[node]]
+        counts[node] = (node in automaton.finals) + sum(math.prod(pair) for pair in factors if all(pair))
     return counts[0]
 
 

@@ -1,5 +1,6 @@
 """All that `hsearch check` says about a grammar."""
 
+import functools
 import math
 import os
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from hsearch.inspection.language import count_paths, measure_language
 from hsearch.inspection.sampling import Sampler
 from hsearch.inspection.subject import Subject, choose_model, read_once
 from hsearch.models.loading import GrammarSource, ModelSource
-from hsearch.network.automaton import Call, Part
+from hsearch.network.automaton import Call, Label, Part
 from hsearch.network.bulk import ContextTable
 from hsearch.network.contexts import Window, plan_windows
 from hsearch.network.stack import HIDDEN
@@ -134,9 +135,16 @@ def _level_sizes(subject: Subject, level: int, window: Window) -> LevelSizes:
 
 
 def _list_size(subject: Subject, part: Part) -> float:
-    if part in subject.entries:
-        return len(subject.entries[part].texts)
-    return count_paths(subject.content(part))
+    @functools.cache
+    def ways(label: Label) -> float:
+        if not isinstance(label, Call | Part):
+            return 1
+        if isinstance(label, Call):
+            return math.inf if label.recursive else count_paths(label.automaton, ways)
+        entries = subject.entries.get(label)
+        return len(entries.texts) if entries else count_paths(subject.content(label), ways)
+
+    return ways(part)
 
 
 def _ngram_sizes(subject: Subject, text_file: Path | None) -> list[NGramSizes]:

@@ -5,7 +5,7 @@ import string
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count, repeat
+from itertools import compress, count, repeat
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Vocabulary:
         self.has_rule: Array = np.zeros(1, bool)  # once the rules are compiled; a last False serves for -1
         self._index: HashIndex | None = None  # of the names up to the last large dictionary
         self._ids: dict[str, int] = {}  # of the later ones
-        self._found: dict[str, int] = {}
+        self._found: dict[str, int] = {}  # what `find` has answered since the last name was added
         self._folded: dict[str, int] = {}
         self._unfolded: set[str] = set()  # the names that folding changes
         self._folded_count = 0
@@ -154,6 +154,7 @@ class Vocabulary:
             return {name for name in names if not self.use(name)}
         symbols = self.find_all(names)
         found = symbols[symbols >= 0].tolist()
+        self._found.update(zip(compress(names, symbols >= 0), found, strict=True))
         self.used |= dict.fromkeys(found)
         self.required.update(found)
         return {names[index] for index in np.flatnonzero(symbols < 0)}

@@ -28,6 +28,11 @@ def test_every_option_has_its_share(head, bar):
     assert parser.parse("a a a").status == "no_match"
 
 
+def test_check_counts_the_entries_of_a_long_list():
+    text = f"start = $long; list long = [x] ({'|'.join(PHRASES)}) | y;"
+    assert hsearch.check_grammar(hsearch.Grammar.parse(text)).lists == {"long": 2 * COUNT + 1}
+
+
 def test_its_words_have_no_nodes():
     assert len(syntax.walk(hsearch.Grammar.parse(f"start = {'|'.join(PHRASES)};").syntax.start)) == 2
 
