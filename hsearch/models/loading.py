@@ -50,7 +50,13 @@ def load_model(source: ModelSource, **options: Any) -> Model:
         )
     from hsearch.models.folder import is_model_folder, load_folder
 
-    return load_folder(Path(source)) if is_model_folder(Path(source)) else load_sphinx_model(Path(source))
+    if is_model_folder(Path(source)):
+        return load_folder(Path(source))
+    if not any(Path(source, name).exists() for name in ("mdef", "feat.params")):
+        raise ModelError(
+            f"{source} holds no hsearch or Sphinx model; for a Hugging Face one, give hf:{source}"
+        )
+    return load_sphinx_model(Path(source))
 
 
 def load_stack(grammar: GrammarSource, model: Model | None, open_vocabulary: bool | None = None) -> Stack:

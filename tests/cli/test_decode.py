@@ -101,6 +101,7 @@ def test_a_bad_grammar_is_shown_with_its_place(hsearch):
     ("options", "cause"),
     [
         (["--model", "nowhere"], "nowhere"),
+        (["--model", AUDIO], "holds no hsearch or Sphinx model"),
         (["--list", "contacts=absent.txt"], "absent.txt"),
         (["--list", f"strangers={AUDIO.parent / 'contacts.txt'}"], "strangers"),
         (["--list", "contacts"], "NAME=FILE"),
