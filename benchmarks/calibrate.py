@@ -71,7 +71,7 @@ def sphinx_grammar(options: Options) -> Weighting:
         ]
         for trial in spoken(decoder, options, folder, False, every)
     ]  # fmt: skip
-    cues = "mismatch", "haste", "brevity", "brief_mismatch", "quiet", "unexplained"
+    cues = "mismatch", "frame_mismatch", "haste", "brevity", "brief_mismatch", "quiet", "unexplained"
     utterance = _utterance_weights(single_words + _inside(orders + strings) + outside, cues)
     words = single_words + [order for order in orders if order.is_right] + strings + outside
     return Weighting(utterance, _word_weights(words, utterance, ("mismatch", "quiet", "utterance")))

@@ -88,12 +88,17 @@ static try_settings usual_try(const hs_options *options) {
     return (try_settings){pruning, options->lookahead, options->token_beam};
 }
 
-/* A CTC model's beams are so narrow that twice their width is cheap, and nearly always enough. */
+/* Under a CTC model or a large n-gram, twice the width is nearly always enough, and far cheaper than no beam.
+ */
 static try_settings wider_try(const hs_options *options) {
     try_settings settings = usual_try(options);
     settings.pruning.beam *= 2;
     settings.token_beam *= 2;
     return settings;
+}
+
+static bool has_large_ngram(const hs_decoder *decoder) {
+    return decoder->search.space.chain.watched_part < decoder->network->settings.part_count;
 }
 
 /* It has no beam, so only its cap bounds its cost. A short input can afford a higher one, unless a large
@@ -104,7 +109,7 @@ static try_settings last_try(const hs_decoder *decoder, int32_t frame_count) {
     bool has_garbage = network->levels[network->settings.text_level].settings.garbage >= 0;
     bool is_dear =
         decoder->options.search != HS_SEARCH_VITERBI || network->settings.blank >= 0 || has_garbage;
-    int32_t updates = decoder->search.space.chain.watched_part < network->settings.part_count ? 0 : UPDATES;
+    int32_t updates = has_large_ngram(decoder) ? 0 : UPDATES;
     int32_t cap = is_dear ? DEAR_UPDATES / frame_count : HS_MAX(LEAST_CAP, updates / frame_count);
     return (try_settings){{INFINITY, 0, HS_MAX(decoder->options.max_active, cap), false}, 0, INFINITY};
 }
@@ -263,7 +268,7 @@ static hs_status find_path(hs_decoder *decoder, const hs_scorer *scorer, const f
     const hs_options *options = &decoder->options;
     hs_status status = attempt(decoder, usual_try(options), scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH || options->exact) return status;
-    if (decoder->network->settings.blank >= 0)
+    if (decoder->network->settings.blank >= 0 || has_large_ngram(decoder))
         status = attempt(decoder, wider_try(options), scorer, frames, frame_count, result);
     if (status != HS_OK || result->outcome != HS_NO_MATCH) return status;
     return attempt(decoder, last_try(decoder, frame_count), scorer, frames, frame_count, result);

@@ -88,12 +88,13 @@ void hs_normalizer_measure(hs_normalizer *normalizer, const hs_frontend_tables *
     double *mean = normalizer->mean, *scale = normalizer->statistics;
     weighting weights = weigh_frames(cepstra, frame_count, width);
     double heard = average(cepstra, frame_count, width, weights, false, mean);
-    double own_share = heard > 0 ? heard / (heard + prior_frames) : 0;
 
     bool scaled =
         tables->settings.normalize_variance && average(cepstra, frame_count, width, weights, true, scale);
     for (int at = 0; at < width; at++) {
         scale[at] = scaled ? 1 / sqrt(fmax(scale[at] - mean[at] * mean[at], VARIANCE_FLOOR)) : 1;
+        double total = fmax(heard + prior_frames, at ? tables->settings.fewest_frames : 0);
+        double own_share = heard > 0 ? heard / total : 0;
         mean[at] = own_share * mean[at] + (1 - own_share) * prior[at];
     }
 }

@@ -14,6 +14,7 @@ typedef struct {
     int32_t dither, remove_dc, remove_noise, normalize_variance;
     int32_t prediction_order; /* of perceptual linear prediction; 0 for mel cepstra */
     int32_t prior_frames;     /* what the initial mean counts as in an utterance's mean */
+    int32_t fewest_frames;    /* that mean makes up for any that are lacking, but not in coefficient 0 */
     float preemphasis;
 } hs_frontend_settings;
 

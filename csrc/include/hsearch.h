@@ -239,6 +239,7 @@ hs_status hs_decoder_finish(hs_decoder *decoder, hs_result *result, hs_error *er
 typedef enum {
     HS_CUE_BIAS,
     HS_CUE_MISMATCH,
+    HS_CUE_FRAME_MISMATCH,
     HS_CUE_SHORTFALL,
     HS_CUE_HASTE,
     HS_CUE_BREVITY,

@@ -114,7 +114,7 @@ hs_options hs_network_options(const hs_network *network) {
         .token_beam = network->settings.token_beam,
         .reject = network->settings.reject,
         .max_depth = 64,
-        .cache_bytes = 80 << 20,
+        .cache_bytes = 40 << 20,
         .block_frames = network->settings.output_count > 2048 ? 16 : 32, /* the scores stay in cache */
     };
 }

@@ -63,6 +63,7 @@ static void set_sound_cues(float *cues, tally sums) {
     const double units = HS_MAX(sums.unit_count, 1);
     cues[HS_CUE_BIAS] = 1;
     cues[HS_CUE_MISMATCH] = (float)(sums.mismatch / units);
+    cues[HS_CUE_FRAME_MISMATCH] = (float)(sums.shortfall / HS_MAX(sums.frame_count, 1));
     cues[HS_CUE_SHORTFALL] = (float)log1p(sums.shortfall / units);
     cues[HS_CUE_HASTE] = (float)(sums.haste / units);
     cues[HS_CUE_BREVITY] = (float)(1 / fmax(units, 2));

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from hsearch.blob import Array, Blob
 from hsearch.compiled.pronunciations import read_pronunciations
 from hsearch.errors import HsearchWarning, InputError, ModelError
 from hsearch.files import read_text
-from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.frontend.audio import AudioSource, open_audio
 from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import GARBAGE, Level, Syntax
@@ -60,11 +61,12 @@ class Aligner:
     def align(self, audio: AudioSource, transcript: TranscriptSource, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, which is by default the model's."""
         listener, text = self.model.require_listener(), _text_of(transcript)
-        blocks = audio_blocks(audio, rate, listener.rate)
-        if self.model.front_end is None or listener is not self.model.front_end:
+        opened = open_audio(audio, rate, listener.rate)
+        blocks, model = opened.resampled(listener.rate), self.model.for_rate(opened.rate)
+        if model.front_end is None or model.listener is not model.front_end:
             return self.align_features(listener.listen(blocks), text)
-        with spooled(blocks, self.model.front_end) as recording:
-            return self._align(recording, text, self._decoder.decode_features)
+        with spooled(blocks, model.front_end) as recording:
+            return self._align(recording, text, partial(self._decoder._decode_features, model, options={}))
 
     def align_features(self, features: ArrayLike, transcript: TranscriptSource) -> Alignment:
         """Align frames × features through the model's scorer."""

@@ -4,8 +4,9 @@ import io
 import numbers
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +25,18 @@ _UNKNOWN_FORMAT = 1  # libsndfile's code
 _UNKNOWN_FORMAT_ADVICE = " Convert M4A or video, as with ffmpeg, and end the name of bare samples in .raw."
 
 
+class Audio(NamedTuple):
+    """Mono samples with a full scale of 1, which can be read once."""
+
+    blocks: Iterator[NDArray[np.float32]]
+    rate: float
+
+    def resampled(self, target_rate: int) -> Iterator[NDArray[np.float32]]:
+        resampler = Resampler(self.rate, target_rate)
+        yield from map(resampler, self.blocks)
+        yield resampler.rest()
+
+
 def load_audio(source: AudioSource, rate: float | None, target_rate: int) -> NDArray[np.float32]:
     """Mono samples at `target_rate`, with a full scale of 1.
 
@@ -35,22 +48,29 @@ def load_audio(source: AudioSource, rate: float | None, target_rate: int) -> NDA
 
 def audio_blocks(source: AudioSource, rate: float | None, target_rate: int) -> Iterator[NDArray[np.float32]]:
     """The same in one or more pieces, so that a long file need not fit in memory."""
-    resampler = None
-    for samples, own_rate in _read(source, target_rate if rate is None else rate):
-        resampler = resampler or Resampler(own_rate, target_rate)
-        yield resampler(_mix_down(_to_unit_scale(samples)))
-    if resampler:
-        yield resampler.rest()
+    return open_audio(source, rate, target_rate).resampled(target_rate)
+
+
+def open_audio(source: AudioSource, rate: float | None, usual_rate: int) -> Audio:
+    """As `audio_blocks`, but at the audio's own rate."""
+    pieces = _read(source, usual_rate if rate is None else rate)
+    first = next(pieces)
+    blocks = (_mix_down(_to_unit_scale(samples)) for samples, _ in chain([first], pieces))
+    return Audio(blocks, _checked_rate(first[1]))
+
+
+def _checked_rate(rate: float) -> float:
+    if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
+        raise InputError(f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {rate!r}")
+    return rate
 
 
 class Resampler:
     """For one run of mono samples, in pieces."""
 
     def __init__(self, rate: float, target_rate: int) -> None:
-        if not (isinstance(rate, numbers.Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
-            raise InputError(f"the sample rate must be {_LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {rate!r}")
         self._stream: Any = None
-        if rate != target_rate:
+        if _checked_rate(rate) != target_rate:
             import soxr
 
             self._stream = soxr.ResampleStream(rate, target_rate, 1)

@@ -35,6 +35,7 @@ class MfccSettings:
     double_bandwidth: bool = False
     remove_noise: bool = False
     warp: float = 1.0  # of the filters' frequencies, for the vocal tract's length: above 1 for a short one
+    missing_filters: int = 0  # the highest ones, which narrowband audio leaves empty, repeat the one below
 
     cepstrum_count: int = 13
     transform: Literal["legacy", "dct", "htk"] = "legacy"
@@ -46,6 +47,7 @@ class MfccSettings:
     normalize_variance: bool = False
     initial_mean: tuple[float, ...] = (40, 3, -1)  # where a running mean starts; the rest are 0
     prior_frames: int = 0  # an utterance's mean leans on the initial one as if on this many frames
+    fewest_frames: int = 0  # the initial mean makes up for any that are lacking, but not in loudness
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -73,6 +75,7 @@ class MfccSettings:
             0 < self.cepstrum_count <= self.filter_count <= self.padded_size // 2,
             "there must be no more cepstra than filters, and no more filters than bins",
         )
+        _require(0 <= self.missing_filters < self.filter_count, "at least one filter must not be missing")
         _require(0.5 <= self.warp <= 2, "the warp must lie between 0.5 and 2")
         _require(
             0 <= self.prediction_order < min(self.filter_count, _HIGHEST_ORDER + 1),
@@ -88,7 +91,8 @@ class MfccSettings:
             self.normalization == "utterance" or not self.normalize_variance,
             "variance normalization needs the whole utterance",
         )
-        _require(0 <= self.prior_frames < 2**31, "prior_frames must be 0 or more")
+        for name in ("prior_frames", "fewest_frames"):
+            _require(0 <= getattr(self, name) < 2**31, f"{name} must be 0 or more")
         _require(all(map(math.isfinite, self.initial_mean)), "the initial mean must be finite")
 
     @property

@@ -13,7 +13,8 @@ _WARP_KNEE = 0.85
 
 def make_tables(settings: MfccSettings, transform: Transform) -> Blob:
     size = settings.padded_size
-    filters, smoothing, cosines = _mel_filters(settings), _gain_smoothing(settings), _cosines(settings)
+    filters = _mel_filters(settings)[_heard_filters(settings)]
+    smoothing, cosines = _gain_smoothing(settings), _cosines(settings)
     if settings.prediction_order:
         filters, cosines = filters * _equal_loudness(settings), _autocorrelation(settings)
     if settings.log_energy:  # by Parseval's theorem, one more filter, and a flat one
@@ -26,14 +27,12 @@ def make_tables(settings: MfccSettings, transform: Transform) -> Blob:
     sizes = (settings.window_size, settings.hop, size, len(filters), cepstrum_count, feature_count, reach)
     prediction = {"prediction_lifter": _lifter(settings).astype("f4")} if settings.prediction_order else {}
     switches = (settings.dither, settings.remove_dc, settings.remove_noise, settings.normalize_variance)
+    counts = (settings.prediction_order, settings.prior_frames, settings.fewest_frames)
     used = filters > 0
     bins = np.column_stack([used.argmax(axis=1), size // 2 - used[:, ::-1].argmax(axis=1)])
     return pack(
         {
-            "frontend": np.array(
-                [(sizes, switches, (settings.prediction_order, settings.prior_frames), settings.preemphasis)],
-                "7i4, 4i4, 2i4, f4",
-            ),
+            "frontend": np.array([(sizes, switches, counts, settings.preemphasis)], "7i4, 4i4, 3i4, f4"),
             "window": np.pad(np.hamming(settings.window_size), (0, size - settings.window_size)).astype("f4"),
             "twiddles": np.exp(-2j * np.pi * np.arange(size) / size).astype(np.complex64),
             "bit_reversal": np.arange(size // 2, dtype="i4").reshape([2] * (size.bit_length() - 2)).T.ravel(),
@@ -46,6 +45,22 @@ def make_tables(settings: MfccSettings, transform: Transform) -> Blob:
             **prediction,
         }
     )
+
+
+def count_missing_filters(settings: MfccSettings, rate: float) -> int:
+    """Those that reach beyond what audio of this sample rate can hold."""
+    is_missing = (_corners(settings)[2][1:] > rate / 2) & (rate < settings.rate)
+    return int(is_missing.sum())
+
+
+def narrowing(settings: MfccSettings) -> Array:
+    """What the missing filters do to the cepstra of a smooth spectrum, as [cepstrum][narrowed cepstrum]."""
+    cosines = _cosines(settings)
+    return np.asarray(np.linalg.pinv(cosines)[:, _heard_filters(settings)] @ cosines)
+
+
+def _heard_filters(settings: MfccSettings) -> Array:
+    return np.minimum(np.arange(settings.filter_count), settings.filter_count - settings.missing_filters - 1)
 
 
 def _corners(settings: MfccSettings) -> list[Array]:

@@ -4,18 +4,19 @@ from hsearch.network.calibration import Calibration, Weighting
 
 _SPHINX_GRAMMAR = Weighting(
     utterance={
-        "bias": 19.962,
-        "mismatch": -2.514,
-        "haste": -7.352,
-        "brevity": -29.796,
-        "brief_mismatch": 3.834,
-        "quiet": -5.246,
-        "unexplained": -0.399,
+        "bias": 17.064,
+        "mismatch": -1.642,
+        "frame_mismatch": -0.47,
+        "haste": -9.104,
+        "brevity": -18.92,
+        "brief_mismatch": 2.224,
+        "quiet": -8.371,
+        "unexplained": -0.377,
     },
-    word={"bias": 0.791, "mismatch": -0.228, "quiet": -1.165, "utterance": 0.353},
+    word={"bias": 0.771, "mismatch": -0.226, "quiet": -0.857, "utterance": 0.412},
 )
 _SPHINX_NGRAM = Weighting(
-    utterance={"bias": 4.066, "quiet": -12.772},
+    utterance={"bias": 4.199, "quiet": -14.073},
     word={
         "bias": 5.671,
         "mismatch": -0.213,

@@ -91,6 +91,10 @@ class Model:
             raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
         return self.listener
 
+    def for_rate(self, rate: float) -> "Model":
+        """The same levels and labels, with the front end and scorer that best suit audio of this rate."""
+        return self
+
     def dictation(self) -> Syntax:
         """The grammar that the word `dictation` stands for."""
         if self.ngram is None:

@@ -10,6 +10,7 @@ from hsearch.grammar.syntax import Level
 CUES = (
     "bias",
     "mismatch",
+    "frame_mismatch",
     "shortfall",
     "haste",
     "brevity",

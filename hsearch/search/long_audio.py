@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchWarning
+from hsearch.frontend.audio import Audio
 from hsearch.result.result import Result
 from hsearch.result.timeline import joined
 from hsearch.search.stream_kinds import open_stream
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _LONGEST_SENTENCE_SECONDS = 3600
 
 
-def decode_long(decoder: "Recognizer", blocks: Iterator[Array], options: "CallOptions") -> Result:
+def decode_long(decoder: "Recognizer", audio: Audio, options: "CallOptions") -> Result:
     """Any sentences of an n-gram make one, so dictation is simply cut at its pauses.
 
     Under another grammar the recording may be one long sentence or many short ones, so both are tried. The
@@ -24,14 +25,19 @@ def decode_long(decoder: "Recognizer", blocks: Iterator[Array], options: "CallOp
     """
     if decoder.network.stack.is_dictation:
         stream = open_stream(
-            decoder, None, "audio", 1, {"incomplete": None, "maximum": _LONGEST_SENTENCE_SECONDS}, options
+            decoder,
+            audio.rate,
+            "audio",
+            1,
+            {"incomplete": None, "maximum": _LONGEST_SENTENCE_SECONDS},
+            options,
         )
-        return joined(stream.results(blocks))
+        return joined(stream.results(audio.blocks))
 
-    utterances, features = _split_and_listen(decoder, blocks, options)
+    utterances, features = _split_and_listen(decoder, audio, options)
     matches = [result for result in utterances if result.status == "match"]
     if features is not None:
-        whole = decoder.decode_features(features, **options)
+        whole = decoder._decode_features(decoder.model.for_rate(audio.rate), features, options)
         if not matches or (whole.status == "match" and _accounts_for(whole, matches)):
             return whole
     if matches and len(utterances) > 1:
@@ -45,22 +51,22 @@ def decode_long(decoder: "Recognizer", blocks: Iterator[Array], options: "CallOp
 
 
 def _split_and_listen(
-    decoder: "Recognizer", blocks: Iterator[Array], options: "CallOptions"
+    decoder: "Recognizer", audio: Audio, options: "CallOptions"
 ) -> tuple[list[Result], Array | None]:
     """In one pass, as a pipe allows no second. What is too long for one sentence has no features."""
-    listener, utterances = decoder.model.require_listener(), []
-    room = _LONGEST_SENTENCE_SECONDS * listener.rate
+    listener, utterances = decoder.model.for_rate(audio.rate).require_listener(), []
+    room = _LONGEST_SENTENCE_SECONDS * audio.rate
 
     def passing() -> Iterator[Array]:
         nonlocal room
-        for block in blocks:
+        for block in audio.blocks:
             utterances.extend(stream.feed(block))
             room -= len(block)
             if room >= 0:
                 yield block
 
-    with open_stream(decoder, None, "audio", 1, {}, options) as stream:
-        features = listener.listen(passing())
+    with open_stream(decoder, audio.rate, "audio", 1, {}, options) as stream:
+        features = listener.listen(Audio(passing(), audio.rate).resampled(listener.rate))
         return [*utterances, *stream.finish()], features if room >= 0 else None
 
 

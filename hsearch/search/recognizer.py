@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchError, HsearchWarning, InputError
-from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.frontend.audio import Audio, AudioSource, open_audio
 from hsearch.grammar.compiled import is_compiled
 from hsearch.grammar.hotwords import NO_HOTWORDS, Hotwords, HotwordSource, as_hotwords
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, load_stack
@@ -121,14 +121,14 @@ class Recognizer(Searcher):
         self._latest_source: object = None
         if hotwords is not None:
             self.set_hotwords(hotwords)
-        self._scorer = self._attach()
+        self._scorer = self._attach(self.model)
         self._streams: weakref.WeakSet[Stream] = weakref.WeakSet()
 
     def copy(self, model: Model | None = None) -> Self:
         """A `model` lends the copy its front end and scorer. It must have the same levels and labels."""
         twin = super().copy()
         twin.model = model or self.model
-        twin._scorer, twin._streams = twin._attach(), weakref.WeakSet()
+        twin._scorer, twin._streams = twin._attach(twin.model), weakref.WeakSet()
         return twin
 
     def set_hotwords(self, hotwords: HotwordSource) -> None:
@@ -143,7 +143,7 @@ class Recognizer(Searcher):
         More than a minute is split at its pauses and the parts are joined, unless it is one long sentence.
         """
         listener = self.model.require_listener()
-        blocks = audio_blocks(audio, rate, listener.rate)
+        blocks, rate = open_audio(audio, rate, listener.rate)
         request = self._request_with(**options)
         is_plain = not (self._exact or request.nbest or request.lattice)
         if self._follows_audio and is_plain:
@@ -151,12 +151,13 @@ class Recognizer(Searcher):
             for block in blocks:
                 head.append(block)
                 sample_count += len(block)
-                if sample_count > _LONGEST_WHOLE_SECONDS * listener.rate:
+                if sample_count > _LONGEST_WHOLE_SECONDS * rate:
                     with self._lock:
-                        return decode_long(self, chain(head, blocks), options)
+                        return decode_long(self, Audio(chain(head, blocks), rate), options)
             blocks = iter(head)
-        features = listener.listen(blocks)
-        result = self.decode_features(features, **options)
+        model = self.model.for_rate(rate)
+        features = model.require_listener().listen(Audio(blocks, rate).resampled(listener.rate))
+        result = self._decode_features(model, features, options)
         if result.status == "no_match" and len(features) > _LONGEST_WHOLE_SECONDS * listener.frame_rate:
             message = "this long recording is not one sentence of the grammar; --split finds each one"
             warnings.warn(message, HsearchWarning, stacklevel=2)
@@ -181,8 +182,8 @@ class Recognizer(Searcher):
         self, audio: AudioSource, rate: float | None = None, **timeouts: Unpack[Timeouts]
     ) -> Iterator[Result]:
         """A result for each utterance of a recording, with times on the recording's clock."""
-        blocks = audio_blocks(audio, rate, self.model.require_listener().rate)
-        return self.stream(**timeouts).results(blocks)
+        blocks, rate = open_audio(audio, rate, self.model.require_listener().rate)
+        return self.stream(rate, **timeouts).results(blocks)
 
     @property
     def _follows_frames(self) -> bool:
@@ -197,16 +198,21 @@ class Recognizer(Searcher):
 
     def decode_features(self, features: ArrayLike, **options: Unpack[CallOptions]) -> Result:
         """Decode frames × features through the model's scorer."""
-        if self.model.scorer is None:
+        return self._decode_features(self.model, features, options)
+
+    def _decode_features(self, model: Model, features: ArrayLike, options: CallOptions) -> Result:
+        """`model` is its own, or that for another rate."""
+        if model.scorer is None:
             raise InputError("this model has no scorer, so it takes only scores: use decode_scores")
-        frames = as_frames(features, self.model.scorer.feature_count, "features")
-        if self.model.scorer.feature_count and not np.isfinite(frames).all():
+        frames = as_frames(features, model.scorer.feature_count, "features")
+        if model.scorer.feature_count and not np.isfinite(frames).all():
             raise InputError("the features hold NaN or infinity")
-        request, rescorer = self._request_with(**options), self.model.rescorer
+        request, rescorer = self._request_with(**options), model.rescorer
+        scorer = self._scorer if model is self.model else self._attach(model)
         if rescorer is None:
-            return self._decode(frames, self._scorer, request, options)
+            return self._decode(frames, scorer, request, options)
         first = self._decode(
-            frames, self._scorer, replace(request, nbest=max(request.nbest, rescorer.nbest)), options
+            frames, scorer, replace(request, nbest=max(request.nbest, rescorer.nbest)), options
         )
         if first.status != "match":
             return first
@@ -254,8 +260,8 @@ class Recognizer(Searcher):
         request = self._request if nbest is None else replace(self._request, nbest=nbest)
         return request if lattice is None else replace(request, lattice=lattice)
 
-    def _attach(self) -> Attachment | None:
-        return self.model.scorer.attach(self._exact) if self.model.scorer else None
+    def _attach(self, model: Model) -> Attachment | None:
+        return model.scorer.attach(self._exact) if model.scorer else None
 
 
 def _load(

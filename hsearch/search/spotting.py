@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Self
 
 from hsearch.errors import HsearchError
-from hsearch.frontend.audio import AudioSource, audio_blocks
+from hsearch.frontend.audio import AudioSource, open_audio
 from hsearch.grammar.grammar import Grammar
 from hsearch.grammar.syntax import Level
 from hsearch.models.loading import ModelSource
@@ -66,8 +66,8 @@ class Spotter:
 
     def spot(self, audio: AudioSource, rate: float | None = None) -> Iterator[Detection]:
         """The keywords in a file or an array of samples."""
-        blocks = audio_blocks(audio, rate, self._decoder.model.require_listener().rate)
-        return self._stream(None, 1, _RECORDED_WINDOW).results(blocks)
+        blocks, rate = open_audio(audio, rate, self._decoder.model.require_listener().rate)
+        return self._stream(rate, 1, _RECORDED_WINDOW).results(blocks)
 
     def _stream(self, rate: float | None, channels: int, window: int) -> "KeywordStream":
         """Speech with no pause is heard in windows, which overlap by enough to hold any keyword."""

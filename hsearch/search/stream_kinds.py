@@ -61,6 +61,7 @@ class _Audio(Stream):
             raise HsearchError(f"channels must be a whole number above 0, not {channels!r}")
         self._model_rate = decoder.model.require_listener().rate
         self._resampler = Resampler(self._model_rate if rate is None else rate, self._model_rate)
+        self._model = decoder.model.for_rate(rate or self._model_rate)
         self._channels, self._odd_bytes = channels, b""
         self._is_native = channels == 1 and rate in (None, self._model_rate)
         self._start()
@@ -112,7 +113,7 @@ class _Audio(Stream):
 
 class _FollowedAudio(_Audio):
     def _start(self) -> None:
-        front_end, scorer = self._decoder.model.front_end, self._decoder._attach()
+        front_end, scorer = self._model.front_end, self._decoder._attach(self._model)
         assert front_end
         assert scorer
         scorer.pointer.feature_count = scorer.pointer.feature_count or front_end.feature_count
@@ -146,7 +147,8 @@ class _WholeUtterances(_Audio):
             frame * self._hop - self._kept_from for frame in (utterance.start_frame, utterance.end_frame)
         )
         samples = np.concatenate(self._kept)[start:end]
-        result = self._decoder.decode_features(self._decoder.model.require_listener().listen([samples]))
+        features = self._model.require_listener().listen([samples])
+        result = self._decoder._decode_features(self._model, features, {})
         if result.status == "no_match" and utterance.ended_by == lib.HS_ENDED_BY_COMPLETE:
             lib.hs_stream_resume(self._handle)
             return None
@@ -159,7 +161,7 @@ class _Frames(Stream):
     ) -> None:
         super().__init__(decoder, timeouts, options)
         self._takes, self._are_logits = takes, isinstance(decoder.model.scorer, PosteriorScorer)
-        scorer = decoder._attach() if takes == "features" or self._are_logits else None
+        scorer = decoder._attach(decoder.model) if takes == "features" or self._are_logits else None
         self._width = scorer.pointer.feature_count if scorer else len(decoder.model.labels)
         self._open_with(scorer, self._width or 1)
 

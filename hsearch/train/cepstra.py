@@ -24,7 +24,9 @@ def cepstra_for(utterances: list[Utterance], options: Options) -> MfccSettings:
     """Its initial mean is the average of what normalization takes from a sample of the recordings."""
     sample = [own.audio for own in utterances[:: len(utterances) // _RECORDINGS_ASKED + 1]]
     settings = options.front_end or _default_cepstra(_commonest_rate(sample), options.features == "plp")
-    plain = replace(settings, normalization="utterance", normalize_variance=False, prior_frames=0)
+    plain = replace(
+        settings, normalization="utterance", normalize_variance=False, prior_frames=0, fewest_frames=0
+    )
     front_end = FrontEnd(plain, statics(plain.cepstrum_count))
     taken: list[Array] = []
     for path in sample:

@@ -74,3 +74,15 @@ def test_a_short_utterance_leans_on_the_initial_mean():
         share == pytest.approx(share[0], abs=0.01)
         and 0.3 < share[0] <= len(cepstra) / (len(cepstra) + 30) + 1e-3
     )
+
+
+def test_the_initial_mean_makes_up_for_few_frames_but_not_in_loudness():
+    settings = replace(WHOLE, normalization="utterance", initial_mean=(5.0,) * 24)
+    cepstra = FrontEnd(settings).cepstra(NOISE)
+    plain, enough, few, fewer = (
+        (cepstra - FrontEnd(replace(settings, fewest_frames=count)).features(NOISE)[:, :24])[0]
+        for count in (0, 10, 100, 200)
+    )
+    assert enough == pytest.approx(plain)
+    assert few[0] == fewer[0] == plain[0]
+    assert few[1:] - 5 == pytest.approx(2 * (fewer[1:] - 5), abs=0.001)

@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from hsearch.cache import cached
 from hsearch.errors import ModelError
 from hsearch.frontend.mfcc import FrontEnd
+from hsearch.frontend.settings import MfccSettings
+from hsearch.frontend.tables import narrowing
 from hsearch.models.sphinx import parameters
 from hsearch.models.sphinx.features import read_front_end
 from hsearch.models.sphinx.mdef import read_mdef
@@ -27,13 +30,19 @@ def en_us_folder() -> Path:
     return Path(package.origin).parent / "model" / "en-us"
 
 
-def load_acoustics(folder: Path | str) -> tuple[FrontEnd, GmmScorer]:
+def load_acoustics(folder: Path | str, missing_filters: int = 0) -> tuple[FrontEnd, GmmScorer]:
     """The front end and the scorer of the model in `folder`. The scorer's outputs are the senones."""
     folder = Path(folder)
-    front_end = read_front_end(folder)
+    front_end = read_front_end(folder, missing_filters)
     with blaming(folder):
         sources = [folder / "mdef", folder / "means", folder / "variances", _weights_path(folder)]
-        scorer = GmmScorer(cached("sphinx-gmm-2", sources, lambda: make_tables(read_mixtures(folder))))
+        scorer = GmmScorer(
+            cached(
+                f"sphinx-gmm-less-{missing_filters}-filters-2",
+                [*sources, folder / "feat.params"],
+                lambda: make_tables(narrowed(read_mixtures(folder), front_end.settings)),
+            )
+        )
         require(
             scorer.feature_count == front_end.feature_count,
             f"feat.params gives {front_end.feature_count} features, but means has {scorer.feature_count}",
@@ -63,6 +72,16 @@ def read_mixtures(folder: Path) -> Mixtures:
             f"means has {codebook_count} codebooks: not one, nor one for each phone or senone of mdef",
         )
         return Mixtures(means, variances, weights, np.arange(mdef.senone_count), math.inf)
+
+
+def narrowed(mixtures: Mixtures, settings: MfccSettings) -> Mixtures:
+    """Filling in missing filters is a linear map of the cepstra, so it takes the means along too."""
+    if not settings.missing_filters:
+        return mixtures
+    matrix = narrowing(settings)
+    return replace(
+        mixtures, means=[(own.reshape(-1, len(matrix)) @ matrix).reshape(own.shape) for own in mixtures.means]
+    )
 
 
 def _weights_path(folder: Path) -> Path:

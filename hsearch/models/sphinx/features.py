@@ -1,6 +1,7 @@
 """The front end that a Sphinx model's `feat.params` and `feature_transform` describe."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,20 +45,22 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "-cmninit": ("initial_mean", lambda text: tuple(map(float, text.split(",")))),
 }
 _MOST_CHOSEN_FEATURES = 1024
+# A short word's mean is mostly its own vowel. Sphinx's initial mean is wideband speech's, under `dct`.
+_FEWEST_FRAMES = 140
 _PROJECTIONS = {"1s_c_d_dd": with_accelerations, "s2_4x": four_streams, "1s_c": statics}
 
 # Options that would change the features, with the one value of each that hsearch implements.
 _FIXED = {"-agc": "none", "-logspec": "no", "-smoothspec": "no", "-warp_params": None}
 
 
-def read_front_end(folder: Path) -> FrontEnd:
+def read_front_end(folder: Path, missing_filters: int = 0) -> FrontEnd:
     with reading(folder / "feat.params") as file:
         lines = file.content.decode("utf-8-sig").splitlines()
         words = [word for line in lines for word in line.partition("#")[0].split()]
         paired = len(words) % 2 == 0 and all(name.startswith("-") for name in words[::2])
         require(paired, "it must hold pairs of a -name and a value")
         options = dict(zip(words[::2], words[1::2], strict=True))
-        settings = _settings(options)
+        settings = replace(_settings(options), missing_filters=missing_filters)
         return FrontEnd(settings, _projection(options, settings.cepstrum_count, folder / "feature_transform"))
 
 
@@ -71,7 +74,11 @@ def _settings(options: dict[str, str]) -> MfccSettings:
                 fields[name] = parse(text)
             except (KeyError, ValueError):
                 raise ValueError(f"{option} cannot be '{text}'") from None
-    return MfccSettings(**fields)
+    settings = MfccSettings(**fields)
+    is_usual = (settings.transform, settings.normalization) == ("dct", "utterance")
+    if is_usual and settings.rate >= 16000 and not settings.normalize_variance:
+        return replace(settings, fewest_frames=_FEWEST_FRAMES)
+    return settings
 
 
 def _projection(options: dict[str, str], cepstrum_count: int, transform_path: Path) -> Array:

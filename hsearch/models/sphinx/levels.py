@@ -11,8 +11,9 @@ from hsearch.grammar.lexicon import read_lexicon
 from hsearch.grammar.syntax import Context, FileName, Filler, Level, Rule, Sequence, Symbol
 from hsearch.models.calibrations import SPHINX
 from hsearch.models.model import Model
-from hsearch.models.sphinx.acoustics import en_us_folder, load_acoustics
+from hsearch.models.sphinx.acoustics import en_us_folder
 from hsearch.models.sphinx.mdef import POSITIONS, read_mdef
+from hsearch.models.sphinx.model import SphinxModel
 from hsearch.models.sphinx.parameters import read_transitions
 from hsearch.models.sphinx.reader import blaming, require
 from hsearch.network.bulk import ContextTable
@@ -30,7 +31,6 @@ _SILENCE, _NOISE = math.exp(-5 / 7), 1e-4
 
 
 def load_sphinx_model(folder: Path) -> Model:
-    front_end, scorer = load_acoustics(folder)
     # With none of its own, a model says the words of en-us as far as it has their phones.
     dictionary = _find(folder, ".dic", ".dict") or en_us_folder() / "cmudict-en-us.dict"
     words = Level("word", lexicons=[FileName(dictionary)], settings=dict(_WORD_SETTINGS))
@@ -42,10 +42,7 @@ def load_sphinx_model(folder: Path) -> Model:
         Level("phone", contexts=[FileName(folder / "mdef")]),
         Level("state", settings=dict(_STATE_SETTINGS)),
     ]
-    ngram = _find(folder, ".lm.bin", ".lm", ".arpa")
-    model = Model(
-        scorer, map(str, range(scorer.output_count)), front_end=front_end, levels=levels, ngram=ngram
-    )
+    model = SphinxModel(folder, levels, _find(folder, ".lm.bin", ".lm", ".arpa"))
     contexts = read_contexts(folder / "mdef")
     silence = contexts.outputs[contexts.context_free[contexts.symbols.index("SIL")]]
     model.calibration = replace(SPHINX, silence=list(map(str, silence)))

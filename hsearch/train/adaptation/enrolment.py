@@ -1,5 +1,6 @@
 """Adapts a trained or a Sphinx model to a speaker, and writes it as a model folder."""
 
+import contextlib
 import warnings
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -8,11 +9,12 @@ import numpy as np
 
 from hsearch.decoder import Decoder
 from hsearch.errors import HsearchError, HsearchWarning, InputError, ModelError
+from hsearch.frontend.audio import open_audio
 from hsearch.models import folder
 from hsearch.models.archives import archive
 from hsearch.models.loading import GrammarSource, load_model
 from hsearch.models.model import Model
-from hsearch.models.sphinx.acoustics import read_mixtures
+from hsearch.models.sphinx.acoustics import narrowed, read_mixtures
 from hsearch.scorers.gaussians import Gaussians
 from hsearch.scorers.gmm_tables import Mixtures
 from hsearch.train.adaptation.speaker import Acoustics, Heard, best_warp, occupancies_of, warped
@@ -59,6 +61,7 @@ def adapt(
                 f"{data} has no file 'text'; add the transcripts, or give a grammar to guess them"
             )
         grammar = "dictation"
+    base = base.for_rate(_highest_rate(Path(data), base.front_end.rate))
     speech = _hear(Path(data), base, grammar)
 
     acoustics, save = _trained(base) if isinstance(base, folder.TrainedModel) else _sphinx(base, model)
@@ -72,6 +75,14 @@ def adapt(
         acoustics = step(acoustics, speech) if name in methods else acoustics
     save(Path(output), acoustics)
     return _seconds(speech, base)
+
+
+def _highest_rate(data: Path, usual_rate: int) -> float:
+    rates = []
+    for utterance in read_utterances(data, transcribed=False)[0]:
+        with contextlib.suppress(InputError):  # hearing it will say why
+            rates.append(open_audio(utterance.audio, None, usual_rate).rate)
+    return max(rates, default=usual_rate)
 
 
 def _hear(data: Path, model: Model, grammar: GrammarSource | None) -> list[Heard]:
@@ -140,12 +151,13 @@ def _trained(model: folder.TrainedModel) -> tuple[Acoustics, _Saver]:
 
 def _sphinx(model: Model, source: File) -> tuple[Acoustics, _Saver]:
     """The folder holds only what changed, and names the Sphinx model for the rest."""
+    assert model.front_end
     if source != "en-us" and folder.is_model_folder(Path(source)):
         base = folder.read_settings(Path(source))["base"]
         mixtures = folder.adapted_mixtures(Path(source), folder.sphinx_folder(base))
     else:
         base = source if source == "en-us" else str(Path(source).resolve())
-        mixtures = read_mixtures(folder.sphinx_folder(base))
+        mixtures = narrowed(read_mixtures(folder.sphinx_folder(base)), model.front_end.settings)
     codebook_count, density_count, _ = mixtures.means[0].shape
 
     def save(output: Path, acoustics: Acoustics) -> None:
@@ -157,7 +169,6 @@ def _sphinx(model: Model, source: File) -> tuple[Acoustics, _Saver]:
         arrays["weights"] = np.stack(weights, axis=1).astype(np.float32)
         write_folder(output, {"base": base}, acoustics.front_end, {folder.ADAPTED_MIXTURES: archive(arrays)})
 
-    assert model.front_end
     streams = [_stream(mixtures, number) for number in range(len(mixtures.means))]
     return Acoustics(model.front_end, streams), save
 
