@@ -40,7 +40,19 @@ def letters_of(word: str) -> str:
 
 def learn(lexicon: Lexicon) -> Blob:
     """The tables of a `GraphoneModel`. They know no letter if the lexicon has nothing to teach."""
-    nothing = pack({"letters": pack_strings([])})
+    if not (found := _as_graphones(lexicon)):
+        return pack({"letters": pack_strings([])})
+    arrays, text = found
+    judge = train_judge(text, arrays["first_graphone"])
+    for direction, stream in ("forward", text), ("backward", text[::-1]):
+        ngram = estimate(_names(len(arrays["phones"])), stream, _ORDER)
+        arrays[f"{direction}.order_starts"] = np.array(ngram.order_starts)
+        arrays |= {f"{direction}.{column}": getattr(ngram, column) for column in _COLUMNS}
+    return pack(arrays | {f"judge.{name}": array for name, array in vars(judge).items()})
+
+
+def _as_graphones(lexicon: Lexicon) -> tuple[dict[str, Array], Array] | None:
+    """The tables of the graphones, and the words written in them. Its large scratch arrays end with it."""
     words = letters_of("\0".join(lexicon.words)).split("\0")
     owners = np.repeat(np.arange(len(words)), np.diff(lexicon.first_variant))
     is_plain = np.array([len(word) <= LONGEST_WORD and _is_plain(word) for word in words])
@@ -52,7 +64,7 @@ def learn(lexicon: Lexicon) -> Blob:
     base = len(lexicon.units) + 1
     fitting = np.count_nonzero(phones.lengths <= 2 * lengths)
     if fitting < max(_FEWEST_WORDS, base) or len(alphabet) * base**2 > _MOST_GRAPHONES:
-        return nothing
+        return None
 
     letters = Strings(items, starts_of(lengths)[:-1], lengths)
     aligned = align(letters, phones, len(lexicon.units))
@@ -68,12 +80,7 @@ def learn(lexicon: Lexicon) -> Blob:
         "first_graphone": np.append(first_graphone, len(graphones)),
         "phones": np.stack([graphones // base % base, graphones % base], axis=1) - 1,
     }
-    for direction, stream in ("forward", text), ("backward", text[::-1]):
-        ngram = estimate(_names(len(graphones)), stream, _ORDER)
-        arrays[f"{direction}.order_starts"] = np.array(ngram.order_starts)
-        arrays |= {f"{direction}.{column}": getattr(ngram, column) for column in _COLUMNS}
-    judge = train_judge(text, arrays["first_graphone"])
-    return pack(arrays | {f"judge.{name}": array for name, array in vars(judge).items()})
+    return arrays, text.astype(np.int32)
 
 
 class GraphoneModel:

@@ -61,6 +61,11 @@ class Guesser:
         variants |= {token: [self._pause] for token, own in said.items() if own == [[]]}
         return lexicon_of({token: own for token, own in variants.items() if any(own)})
 
+    def rest(self) -> None:
+        """Let go of the tables, some 70 MB for en-us, until a word needs them again."""
+        for name in "_model", "_index", "_folded_text", "_lexicon":
+            vars(self).pop(name, None)
+
     def _as_listed(self, reading: tuple[str, ...]) -> list[str]:
         """A dictionary may have a letter's name as `a.`, apart from the word `a`."""
         words = list(map(fold, reading))
