@@ -27,7 +27,9 @@ from hsearch.grammar.syntax import GARBAGE, Level, Syntax
 from hsearch.models.loading import GrammarSource, ModelSource, load_model, names_grammar_file
 from hsearch.models.model import Model
 from hsearch.network.spelling import with_words
-from hsearch.result.result import Node, Result
+from hsearch.pronunciation.guesser import Guesser
+from hsearch.result.nodes import FlatTree, Node
+from hsearch.result.result import Result
 from hsearch.search.matrices import as_frames
 from hsearch.search.recognizer import Recognizer
 
@@ -99,6 +101,8 @@ class Aligner:
         frame_count, frame_rate = recording.frame_count, self.model.frame_rate
         if frame_count <= LONGEST_SECONDS * frame_rate and len(symbols) <= LONGEST_SKIP:
             return [Piece(0, frame_count, np.arange(len(symbols)))]
+        if isinstance(speller := self._decoder.network.stack.speller, Guesser):
+            speller.rest()
         distinct, words = np.unique(symbols, return_inverse=True)
         self._decoder.listen_for(bigram_blob(distinct, words))
         heard, step = [], max(round(_ROUGH_SECONDS * frame_rate), 1)
@@ -186,7 +190,7 @@ def _text_of(transcript: TranscriptSource) -> str:
 
 
 def _top_nodes(result: Result) -> list[Node]:
-    return result.segments(result.levels[0]) if result.levels else []
+    return result.make_tree.bare_tops() if isinstance(result.make_tree, FlatTree) else []
 
 
 def _departs(result: Result, word_count: int) -> bool:

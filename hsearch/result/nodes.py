@@ -119,6 +119,10 @@ class FlatTree:
                 self._made.setdefault(index, node)
         return [self._made[index] for index in indices]
 
+    def bare_tops(self) -> list[Node]:
+        """Without children. Unlike `of_level`, it leaves no cycle to keep the tree until a collection."""
+        return self._make(self.nodes[self.nodes["parent"] < 0])
+
     def parts(self, least_nodes: int) -> Iterator["FlatTree"]:
         """Runs of whole top nodes, so that not all of a long recording's need be built at once."""
         tops = np.flatnonzero(self.nodes["parent"] < 0)

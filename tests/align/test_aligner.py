@@ -1,3 +1,4 @@
+import gc
 import json
 import pickle
 from pathlib import Path
@@ -8,8 +9,10 @@ import soundfile
 
 import hsearch
 from hsearch.cli.main import main
+from hsearch.collector import collection_paused
 from hsearch.data_folder import read_recordings
 from hsearch.evaluation import read_transcripts
+from hsearch.result.nodes import FlatTree
 
 AUDIO = Path(__file__).parents[2] / "examples/audio"
 TIMER = AUDIO / "timer.flac"
@@ -262,3 +265,14 @@ def test_long_silence_is_not_extra_speech(aligner, level):
     noise = np.random.default_rng(0).normal(0, level, 32 * rate).astype(np.int16)
     for parts in ([noise, speech], [speech, noise]):
         assert aligner.align(np.concatenate(parts), TEXTS["timer"], rate).flags == []
+
+
+def test_a_long_recording_keeps_no_pieces_and_new_words_can_follow_it(aligner):
+    samples, rate = soundfile.read(TIMER, dtype="int16")
+    gc.collect()
+    with collection_paused():
+        before = sum(isinstance(own, FlatTree) for own in gc.get_objects())
+        aligned = aligner.align(np.tile(samples, 12), "Set a tymer for 25 minutes. " * 12, rate)
+        assert sum(isinstance(own, FlatTree) for own in gc.get_objects()) == before + 1
+    assert not aligned.flags
+    assert not aligner.align(TIMER, "Set a tymur for 25 minutes.").flags
