@@ -69,20 +69,31 @@ def _trie(hotwords: Hotwords, symbols: Array, symbol_count: int) -> Blob | None:
     earned = np.zeros(len(parents))
     earned[leaves] = weights  # of those that differ only in case, the last counts
     paid = _best_bonuses(parents, leaves, lengths, earned[leaves])
+    is_barred = (_best_bonuses(parents, leaves, lengths, -earned[leaves])[1:] > 0) & (sources > 0)  # by edge
     earned[leaves] = lengths * earned[leaves]
 
-    # Only the inner nodes are kept: a phrase's last word leads back to the root.
+    # Only the inner nodes are kept: a phrase's last word leads back to the root. The bars come after them.
     is_inner = np.bincount(sources, minlength=len(parents)) > 0
     inner = np.flatnonzero(is_inner)
-    # A path that leaves after a longer beginning could have left after its first word.
-    can_leave = parents == 0
+    has_bar, bar_sizes = np.unique(sources[is_barred], return_counts=True)
+    bars = np.zeros(len(parents), int)
+    bars[has_bar] = len(inner) + np.arange(len(has_bar))
+    # Otherwise, a path that leaves after a longer beginning could have left after its first word.
+    can_leave = (parents == 0) | (bars > 0)
     can_leave[leaves], can_leave[0] = True, False
     left = inner[can_leave[inner]]
-    steps = records(STEP, len(left), kind=Step.EMPTY, weight=earned[left] - paid[left])
+    paid[left] = np.maximum(paid[left], earned[left])  # no penalty is paid in advance
+
     targets = (np.cumsum(is_inner) - 1) * is_inner
     edges = records(EDGE, len(labels), label=labels, weight=paid[1:] - paid[sources], target=targets[1:])
-    first_edges = starts_of(np.bincount(sources)[inner])
-    nodes = records(NODE, len(inner) + 1, first_edge=first_edges, first_step=starts_of(can_leave[inner]))
+    edges = np.append(edges, edges[is_barred])
+    steps = np.append(
+        records(STEP, len(left), kind=Step.EMPTY, weight=earned[left] - paid[left], target=bars[left]),
+        records(STEP, len(has_bar), kind=Step.BACK_OFF),
+    )
+    first_edges = starts_of(np.append(np.bincount(sources)[inner], bar_sizes))
+    first_steps = starts_of(np.append(can_leave[inner], np.ones_like(has_bar)))
+    nodes = records(NODE, len(first_edges), first_edge=first_edges, first_step=first_steps)
     edge_of_symbol = np.full(symbol_count, -1, np.int32)
     edge_of_symbol[labels[: first_edges[1]]] = np.arange(first_edges[1])
     graph = graph_arrays(nodes, edges, steps, np.zeros(0, np.int32), [], [])

@@ -27,6 +27,11 @@ class Subgraphs:
     def variant_count(self) -> int:
         return self._variants.count
 
+    @property
+    def graph_count(self) -> int:
+        """Of those that are not spelled."""
+        return int(np.count_nonzero(self._variants.array()["first"] <= GRAPH_NODE))
+
     def spell(self, name: str) -> tuple[int, str]:
         return self.vocabulary.find(name), name
 

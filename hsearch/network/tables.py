@@ -20,6 +20,7 @@ from hsearch.network.subgraphs import Subgraphs
 from hsearch.network.tokens import UNLISTED, piece_arrays
 from hsearch.network.vocabulary import Vocabulary
 
+_INSTANCES_PER_RULE = 16
 _DEFAULT_PRUNING = {
     "beam": 100.0,
     "min_active": 0,
@@ -108,9 +109,16 @@ class Tables:
             can_gain=self._is_cut or _can_gain(arrays, parts),
             **token_settings,
             **self._confidence_settings(parts),
-            **pruning | {"max_active": min(pruning["max_active"], NO_CAP)},
+            **pruning | {"max_active": self._cap(pruning["max_active"])},
         )
         return pack(arrays)
+
+    def _cap(self, stated: float) -> float:
+        """Rules that begin alike but share no tree are all alive at once, so a default cap makes room."""
+        if any("max_active" in tier.source.settings for tier in self._lowest.tiers if not tier.from_model):
+            return min(stated, NO_CAP)
+        rule_count = sum(own.graph_count for own in self._subgraphs[: self._stack.text_level + 1])
+        return min(max(stated, _INSTANCES_PER_RULE * rule_count), NO_CAP)
 
     def _confidence_settings(self, parts: list[Part]) -> dict[str, object]:
         sources = (tier.source for tier in self._lowest.tiers)

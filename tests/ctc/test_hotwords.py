@@ -108,3 +108,25 @@ def test_a_script_with_no_border():
     own, logits = decoder("dictation", tokens), peaky("你 好 我/世 界 好", tokens)
     assert own.decode_scores(logits).text == "你好我界好"
     assert own.decode_scores(logits, hotwords=["世界"]).text == "你好 世界 好"
+
+
+@pytest.mark.parametrize(
+    ("text", "bonus"),
+    [
+        ("a b", -10),
+        ("c a b a", -10),
+        ("a c", 0),
+        ("a a b", -10),
+        ("a", 0),
+        ("b a c", 0),
+        ("c c b", -9),
+        ("c c a", 12),
+        ("c c c", 0),
+        ("c c", 0),
+    ],
+)
+def test_only_a_whole_phrase_pays_a_weight_below_zero(text, bonus):
+    own, logits = decoder("start = (a | b | c)+; level word { scale 1; }"), peaky(spoken(text), margin=30)
+    plain = own.decode_scores(logits)
+    shunning = own.decode_scores(logits, hotwords={"a b": -5, "c c b": -3, "c c a": 4})
+    assert (shunning.text, shunning.score) == (text, pytest.approx(plain.score + bonus, abs=0.01))

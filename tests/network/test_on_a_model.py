@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import hsearch
+from hsearch.blob import unpack
 from hsearch.grammar.lexicon import read_lexicon
+from hsearch.network.records import NETWORK
 
 CLIP = Path(__file__).parents[2] / "examples/audio/kitchen_light.flac"
 START = "start = turn (on | off) the (kitchen | garage) light;"
@@ -180,3 +182,12 @@ def test_the_second_try_gets_past_many_optional_words(decode):
     assert (
         decode(f"start = turn {'[zebra] [yellow] [window] ' * 100} on the kitchen light;").status == "match"
     )
+
+
+@pytest.mark.parametrize(("setting", "cap"), [("", 16 * 301), ("level state { max_active 50; }", 50)])
+def test_the_default_cap_makes_room_for_many_rules_that_begin_alike(model, setting, cap):
+    rules = " ".join(f"i{number} = turn state:(on -> {number} | off) the light;" for number in range(300))
+    start = " | ".join(f"i{number}" for number in range(300))
+    grammar = hsearch.Grammar.parse(f"start = {start}; level phrase {{ {rules} }} {setting}")
+    settings = unpack(hsearch.Decoder(grammar, model).network.blob)["settings"].view(NETWORK)
+    assert settings["max_active"] == pytest.approx(cap, abs=16)
