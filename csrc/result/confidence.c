@@ -53,7 +53,8 @@ static tally tally_word(const hs_builder *builder, int32_t index) {
     for (int32_t unit = end == index + 1 ? index : index + 1; unit < end; unit++) {
         if (unit > index && (nodes[unit].parent != index || nodes[unit].filler)) continue;
         sums.mismatch += shortfall(builder, &nodes[unit], nodes[unit].score) / frames_of(&nodes[unit]);
-        sums.haste += 1.0 / frames_of(&nodes[unit]);
+        const bool is_frame = nodes[unit].level == builder->network->frame_level_name;
+        sums.haste += 1.0 / frames_of(is_frame ? word : &nodes[unit]);
         sums.unit_count++;
     }
     return sums;
