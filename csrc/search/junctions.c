@@ -71,20 +71,20 @@ void hs_space_expand(hs_space *space, int32_t junction_index) {
     junction->first_link = junction->first_empty = junction->first_hmm = space->links.count;
     for (int32_t index = 0; index < count; index++) {
         const hs_arc *arc = &arcs[space->order.items[index] % (1 << INDEX_BITS)];
-        hs_link link = {.weight = arc->weight,
-                        .first_output = arc->next,
-                        .instance = -1,
-                        .label = arc->label,
-                        .choice = arc->choice,
-                        .target = HS_UNKNOWN,
-                        .source = (uint32_t)junction_index};
+        hs_link *link = &space->links.items[space->links.count++];
+        *link = (hs_link){.weight = arc->weight,
+                          .first_output = arc->next,
+                          .instance = -1,
+                          .label = arc->label,
+                          .choice = arc->choice,
+                          .target = HS_UNKNOWN,
+                          .source = (uint32_t)junction_index};
         if (arc->label >= 0) {
             const hs_hmm *hmm = &network->hmms[arc->label];
-            link.first_output = hmm->outputs[0];
-            link.first_lane = hs_first_lane(network, hmm->shape);
-            link.exit_lane = hs_exit_lane(network, arc->next);
+            link->first_output = hmm->outputs[0];
+            link->first_lane = hs_first_lane(network, hmm->shape);
+            link->exit_lane = hs_exit_lane(network, arc->next);
         }
-        space->links.items[space->links.count++] = link;
         junction->first_empty += arc->label == HS_FINAL;
         junction->first_hmm += arc->label < 0;
     }

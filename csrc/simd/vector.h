@@ -96,16 +96,32 @@ INLINE floats choose(ints condition, floats if_true, floats if_false) {
 
 /* If either is NaN, these two give `b`. */
 INLINE floats minimum(floats a, floats b) {
+#if LANES == 16
+    return _mm512_min_ps(a, b);
+#elif LANES == 8
+    return _mm256_min_ps(a, b);
+#else
     return choose(a < b, a, b);
+#endif
 }
 
 INLINE floats maximum(floats a, floats b) {
+#if LANES == 16
+    return _mm512_max_ps(a, b);
+#elif LANES == 8
+    return _mm256_max_ps(a, b);
+#else
     return choose(a > b, a, b);
+#endif
 }
 
 INLINE float highest_lane(floats values) {
 #if LANES == 16
     return _mm512_reduce_max_ps(values);
+#elif LANES == 8
+    values = maximum(values, _mm256_permute2f128_ps(values, values, 1));
+    values = maximum(values, _mm256_permute_ps(values, _MM_SHUFFLE(1, 0, 3, 2)));
+    return maximum(values, _mm256_permute_ps(values, _MM_SHUFFLE(2, 3, 0, 1)))[0];
 #else
     float highest = values[0];
     UNROLLED for (int lane = 1; lane < LANES; lane++) highest =
