@@ -5,7 +5,7 @@ import random
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,14 @@ TUNING_STRIDE = 3  # every third speaker was used in choosing the defaults
 Recognizer = Callable[[str, np.ndarray], str]
 
 
+def speaker_of(name: str) -> str:
+    return name.split("-")[0]
+
+
+def tuning_speakers(names: Iterable[str]) -> list[str]:
+    return sorted(set(map(speaker_of, names)))[::TUNING_STRIDE]
+
+
 class Task:
     def __init__(self, options: Options) -> None:
         folder = options.data / "librispeech/dev-other-349"
@@ -48,8 +56,8 @@ class Task:
         return texts, 1e6 * (time.process_time() - start) / sum(map(len, self.matrices.values()))
 
     def word_error_rate(self, texts: dict[str, str], untuned: bool = False) -> float:
-        tuning = sorted({name.split("-")[0] for name in texts})[::TUNING_STRIDE] if untuned else []
-        kept = {name: text for name, text in texts.items() if name.split("-")[0] not in tuning}
+        tuning = tuning_speakers(texts) if untuned else []
+        kept = {name: text for name, text in texts.items() if speaker_of(name) not in tuning}
         return count_errors({name: self.references[name] for name in kept}, kept).wer
 
 

@@ -1,4 +1,7 @@
-"""The inputs of `interfaces` at each of its sizes, as files and in memory."""
+"""The inputs of `interfaces` at each of its sizes, as files and in memory.
+
+The speech to decode is of speakers on whom no default was tuned.
+"""
 
 import random
 from collections.abc import Sequence
@@ -10,6 +13,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.corpus import RATE, READ_SPEECH
+from benchmarks.ctc import speaker_of, tuning_speakers
 from benchmarks.folds import write_data_folder
 from benchmarks.lists import random_names
 from hsearch.train.corpus import Utterance, read_utterances
@@ -50,16 +54,19 @@ class Workload:
 
     @cached_property
     def reading(self) -> Speech:
-        return self._share(READ_SPEECH, 1)
+        said = read_utterances(self.data / READ_SPEECH)[0]
+        untuned = sorted({own.speaker for own in said})[1::2]
+        return self._share("reading", [own for own in said if own.speaker in untuned], 1)
 
     @cached_property
     def training(self) -> Speech:
-        return self._share("an4/train", 10)
+        return self._share("training", read_utterances(self.data / "an4/train")[0], 10)
 
     @cached_property
     def logits(self) -> list[np.ndarray]:
         with np.load(self.data / "librispeech/dev-other-349/wav2vec2.npz") as archive:
-            matrices = list(archive.values())
+            tuned = tuning_speakers(archive)
+            matrices = [archive[name] for name in archive if speaker_of(name) not in tuned]
         matrices = matrices * self._tenths or matrices[:1]
         np.savez(self.folder / "logits.npz", *matrices)
         return matrices
@@ -87,8 +94,5 @@ class Workload:
         (self.folder / name).write_text("\n".join(lines), encoding="utf-8")
         return self.folder / name
 
-    def _share(self, name: str, fewest: int) -> Speech:
-        said = read_utterances(self.data / name)[0]
-        return Speech(
-            self.folder / Path(name).name, said[:: 10 // self._tenths] if self._tenths else said[:fewest]
-        )
+    def _share(self, name: str, said: list[Utterance], fewest: int) -> Speech:
+        return Speech(self.folder / name, said[:: 10 // self._tenths] if self._tenths else said[:fewest])
