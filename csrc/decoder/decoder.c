@@ -1,4 +1,4 @@
-/* The public calls: frames through the scorer into the search, and the search into a result. */
+/* The public calls: a decoder's life, its tries at an utterance, and the search into a result. */
 #include "decoder/decoder.h"
 
 #include <math.h>
@@ -58,6 +58,7 @@ void hs_decoder_destroy(hs_decoder *decoder) {
     hs_unfolding_free(&decoder->unfolding);
     hs_nbest_free(&decoder->nbest);
     hs_determinizer_free(&decoder->determinizer);
+    free(decoder->chosen_features.items);
     free(decoder->scores.items);
     free(decoder);
 }
@@ -123,6 +124,7 @@ static void start(hs_decoder *decoder, try_settings settings) {
     hs_outlook_start(&decoder->outlook, &decoder->escape, settings.lookahead);
     hs_sieve_start(&decoder->sieve, settings.token_beam);
     hs_trace_start(&decoder->trace, &decoder->escape);
+    decoder->pause = hs_first_pause();
     decoder->in_utterance = true;
     decoder->has_trellis = false;
     decoder->search.rivals.beam = decoder->rival_beam > 0 ? decoder->rival_beam : contender_beam(decoder);
@@ -138,39 +140,6 @@ static void check_scorer(hs_decoder *decoder, const hs_scorer *scorer) {
     if (hs_scores_segments(scorer) && decoder->options.search == HS_SEARCH_VITERBI)
         hs_raise(&decoder->escape, HS_ERROR_ARGUMENT,
                  "a scorer of segments needs the segmental or stack search");
-}
-
-static const float *score_block(hs_decoder *decoder, const hs_scorer *scorer, const float *features,
-                                int32_t frame_count) {
-    hs_resize(&decoder->escape, &decoder->scores, (int64_t)frame_count * scorer->output_count);
-    if (scorer->score(scorer->payload, features, frame_count, decoder->scores.items))
-        hs_raise(&decoder->escape, HS_ERROR_SCORER, "the scorer failed");
-    hs_poll(&decoder->escape);
-    return decoder->scores.items;
-}
-
-static void search_ready_frames(hs_decoder *decoder, bool input_ended) {
-    for (const float *scores; (scores = hs_outlook_take(&decoder->outlook, input_ended));)
-        hs_sieve_frame(&decoder->sieve, scores, decoder->outlook.lanes.items);
-}
-
-static void feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count) {
-    int32_t output_count = decoder->network->settings.output_count;
-    size_t width = (size_t)(scorer ? scorer->feature_count : output_count);
-    for (int32_t done = 0, block; done < frame_count; done += block) {
-        block = HS_MIN(frame_count - done, decoder->options.block_frames);
-        const float *scores = frames + (size_t)done * width;
-        if (scorer) scores = score_block(decoder, scorer, scores, block);
-        for (int32_t frame = 0; frame < block; frame++, scores += output_count) {
-            float best = decoder->outlook.kernels->peak(scores, output_count);
-            if (isnan(best)) hs_raise(&decoder->escape, HS_ERROR_INPUT, "the scores hold NaN or +infinity");
-            hs_work(&decoder->escape, 1 + output_count / 64);
-            hs_trace_hear(&decoder->trace, &decoder->escape, &decoder->network->settings, scores, best);
-            hs_outlook_hear(&decoder->outlook, scores);
-            search_ready_frames(decoder, false);
-        }
-        if (scorer || done + block == frame_count) hs_outlook_hold(&decoder->outlook);
-    }
 }
 
 static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
@@ -190,7 +159,7 @@ static hs_result conclude(hs_decoder *decoder, int32_t last_marker) {
 }
 
 static hs_result finish(hs_decoder *decoder) {
-    search_ready_frames(decoder, true);
+    hs_search_ready_frames(decoder, true);
     decoder->in_utterance = false;
     if (decoder->search.frame == 0 || !(decoder->sieve.has_heard || decoder->options.exact))
         return hs_nothing(HS_NO_INPUT);
@@ -236,7 +205,7 @@ hs_status hs_decoder_feed(hs_decoder *decoder, const hs_scorer *scorer, const fl
                        "the segmental and stack searches take only whole utterances");
     check_scorer(decoder, scorer);
     if (!decoder->in_utterance) start(decoder, usual_try(&decoder->options));
-    feed(decoder, scorer, frames, frame_count);
+    hs_feed(decoder, scorer, frames, frame_count);
     return HS_OK;
 }
 
@@ -255,7 +224,7 @@ static hs_status attempt(hs_decoder *decoder, try_settings settings, const hs_sc
     check_scorer(decoder, scorer);
     start(decoder, settings);
     if (decoder->options.search == HS_SEARCH_VITERBI) {
-        feed(decoder, scorer, frames, frame_count);
+        hs_feed(decoder, scorer, frames, frame_count);
         *result = finish(decoder);
     } else {
         *result = search_segments(decoder, scorer, frames, frame_count);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "decoder/pause.h"
 #include "lattice/determinize.h"
 #include "lattice/nbest.h"
 #include "result/result.h"
@@ -21,7 +22,9 @@ struct hs_decoder {
     hs_stacks stacks;
     hs_trace trace;
     hs_builder builder;
-    hs_floats scores;
+    hs_pause pause;
+    hs_floats chosen_features, scores; /* of the latest block */
+    float best_score;                  /* of the latest frame */
     bool in_utterance;
 
     float rival_beam;
@@ -32,6 +35,10 @@ struct hs_decoder {
     hs_nbest nbest;
     hs_determinizer determinizer;
 };
+
+/* `frames` holds the scorer's features or, with no scorer, the scores themselves. */
+void hs_feed(hs_decoder *decoder, const hs_scorer *scorer, const float *frames, int32_t frame_count);
+void hs_search_ready_frames(hs_decoder *decoder, bool input_ended);
 
 /* Drops the utterance and the cache, which a failure may have left half-written. Returns that failure. */
 hs_status hs_abandon(hs_decoder *decoder);

@@ -64,6 +64,9 @@ typedef struct {
     int32_t longest_segment;
     int (*score_segments)(void *payload, const float *features, int32_t frame_count, int32_t start,
                           int32_t count, float *scores);
+    /* If above 0, the first feature is loudness, and lies this far below 0 in a pause. A decoder that is not
+     * exact then has only some of a pause's frames scored. With 0, the scorer gets every frame. */
+    float pause_depth;
 } hs_scorer;
 
 /* Fills in `scorer` for the Gaussian mixtures in a blob. Free it with scorer->release(scorer->payload).

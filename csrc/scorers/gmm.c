@@ -110,6 +110,7 @@ hs_status hs_gmm_scorer_init(const void *blob, size_t size, bool exact, hs_simd 
         .output_count = settings->senone_count,
         .score = HS_CHOOSE_KERNELS(hs_gmm_kernels, simd)->score,
         .release = release,
+        .pause_depth = settings->pause_depth,
     };
     return HS_OK;
 }

@@ -16,6 +16,7 @@ typedef struct {
     int32_t density_count; /* of a codebook and stream, in whole groups */
     float clamp;           /* no density costs more than this above the frame's best of its stream */
     float offset;          /* added to every score */
+    float pause_depth;     /* as in hs_scorer */
 } hs_gmm_settings;
 
 /* A density's cost, its negated log likelihood plus a constant that keeps it positive, is its base cost

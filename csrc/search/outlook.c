@@ -44,11 +44,16 @@ void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight) {
     if (outlook->depth && !outlook->tables.count) lay_out_loop(outlook, escape);
 }
 
-void hs_outlook_hear(hs_outlook *outlook, const float *scores) {
+void hs_outlook_hear(hs_outlook *outlook, const float *scores, bool repeats) {
+    const hs_outlook_loop *loop = &outlook->loop;
     int32_t slot = outlook->heard_count++ % RING;
     outlook->rows[slot] = scores;
-    if (outlook->depth)
-        outlook->kernels->hear(outlook->network, scores, outlook->loop.width, outlook->loop.heard[slot]);
+    if (!outlook->depth) return;
+    if (repeats)
+        memcpy(loop->heard[slot], loop->heard[(slot + RING - 1) % RING],
+               HS_HMM_STATES * (size_t)loop->width * sizeof *scores);
+    else
+        outlook->kernels->hear(outlook->network, scores, loop->width, loop->heard[slot]);
 }
 
 const float *hs_outlook_take(hs_outlook *outlook, bool input_ended) {

@@ -41,8 +41,8 @@ static inline uint16_t hs_exit_lane(const hs_network *network, int32_t symbol) {
 }
 
 void hs_outlook_start(hs_outlook *outlook, hs_escape *escape, float weight);
-/* Takes a frame's scores. */
-void hs_outlook_hear(hs_outlook *outlook, const float *scores);
+/* Takes a frame's scores. If it `repeats`, they are those of the frame before. */
+void hs_outlook_hear(hs_outlook *outlook, const float *scores, bool repeats);
 /* The scores of the next frame to search, with `lanes` set for it; NULL if it must wait for more. */
 const float *hs_outlook_take(hs_outlook *outlook, bool input_ended);
 /* Copies the rows that still wait, so that the memory they came in may be used again. */

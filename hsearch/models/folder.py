@@ -169,7 +169,7 @@ def _load_adapted(folder: Path, base: Path, front_end: FrontEnd) -> Model:
         raise KeyError(ADAPTED_MIXTURES)
     sources = [folder / ADAPTED_MIXTURES, base / "variances"]
     model.scorer = GmmScorer(
-        cached("adapted-gmm-1", sources, lambda: make_tables(adapted_mixtures(folder, base)))
+        cached("adapted-gmm-2", sources, lambda: make_tables(adapted_mixtures(folder, base)))
     )
     if model.scorer.feature_count != front_end.feature_count:
         raise ModelError("the mixtures do not fit the features")

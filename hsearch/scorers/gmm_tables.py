@@ -31,6 +31,7 @@ class Mixtures:
     weights: Array  # [senone][stream][density]
     codebooks: Array  # [senone]
     clamp: float = math.inf
+    pause_depth: float = 0  # as in `hs_scorer`
 
     def __post_init__(self) -> None:
         shapes = [stream.shape for stream in self.means]
@@ -60,7 +61,7 @@ def make_tables(mixtures: Mixtures) -> Blob:
     panels = _panels(mixtures.codebooks)
     return pack(
         {
-            "gmm": np.array([(counts, mixtures.clamp, offset)], "5i4, f4, f4"),
+            "gmm": np.array([(counts, mixtures.clamp, offset, mixtures.pause_depth)], "5i4, f4, f4, f4"),
             "stream_widths": np.array(widths, np.int32),
             **{
                 name: np.concatenate([own.arrays[name].ravel() for own in streams])

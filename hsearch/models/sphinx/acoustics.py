@@ -13,7 +13,7 @@ from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.settings import MfccSettings
 from hsearch.frontend.tables import narrowing
 from hsearch.models.sphinx import parameters
-from hsearch.models.sphinx.features import read_front_end
+from hsearch.models.sphinx.features import pause_depth, read_front_end
 from hsearch.models.sphinx.mdef import read_mdef
 from hsearch.models.sphinx.reader import blaming, require
 from hsearch.scorers.gmm import GmmScorer
@@ -38,7 +38,7 @@ def load_acoustics(folder: Path | str, missing_filters: int = 0) -> tuple[FrontE
         sources = [folder / "mdef", folder / "means", folder / "variances", _weights_path(folder)]
         scorer = GmmScorer(
             cached(
-                f"sphinx-gmm-less-{missing_filters}-filters-2",
+                f"sphinx-gmm-less-{missing_filters}-filters-3",
                 [*sources, folder / "feat.params"],
                 lambda: make_tables(narrowed(read_mixtures(folder), front_end.settings)),
             )
@@ -51,7 +51,7 @@ def load_acoustics(folder: Path | str, missing_filters: int = 0) -> tuple[FrontE
 
 
 def read_mixtures(folder: Path) -> Mixtures:
-    mdef = read_mdef(folder / "mdef")
+    mdef, depth = read_mdef(folder / "mdef"), pause_depth(read_front_end(folder))
     means = parameters.read_means(folder / "means")
     variances = parameters.read_variances(folder / "variances")
     codebook_count, density_count, _ = means[0].shape
@@ -64,14 +64,16 @@ def read_mixtures(folder: Path) -> Mixtures:
     with blaming(folder):
         require(len(weights) == mdef.senone_count, "mixture_weights and mdef differ in their senones")
         if codebook_count == 1:
-            return Mixtures(means, variances, weights, np.zeros(mdef.senone_count, int), _TIED_CLAMP)
-        if codebook_count == len(mdef.phones):
-            return Mixtures(means, variances, weights, mdef.senone_phones(), _TIED_CLAMP)
-        require(
-            codebook_count == mdef.senone_count,
-            f"means has {codebook_count} codebooks: not one, nor one for each phone or senone of mdef",
-        )
-        return Mixtures(means, variances, weights, np.arange(mdef.senone_count), math.inf)
+            codebooks, clamp = np.zeros(mdef.senone_count, int), _TIED_CLAMP
+        elif codebook_count == len(mdef.phones):
+            codebooks, clamp = mdef.senone_phones(), _TIED_CLAMP
+        else:
+            require(
+                codebook_count == mdef.senone_count,
+                f"means has {codebook_count} codebooks: not one, nor one for each phone or senone of mdef",
+            )
+            codebooks, clamp = np.arange(mdef.senone_count), math.inf
+        return Mixtures(means, variances, weights, codebooks, clamp, depth)
 
 
 def narrowed(mixtures: Mixtures, settings: MfccSettings) -> Mixtures:

@@ -1,5 +1,6 @@
 """The front end that a Sphinx model's `feat.params` and `feature_transform` describe."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -47,6 +48,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], Any]]] = {
 _MOST_CHOSEN_FEATURES = 1024
 # A short word's mean is mostly its own vowel. Sphinx's initial mean is wideband speech's, under `dct`.
 _FEWEST_FRAMES = 140
+_PAUSE_NATS = 1.6  # 7 dB below the utterance's mean
 _PROJECTIONS = {"1s_c_d_dd": with_accelerations, "s2_4x": four_streams, "1s_c": statics}
 
 # Options that would change the features, with the one value of each that hsearch implements.
@@ -64,6 +66,18 @@ def read_front_end(folder: Path, missing_filters: int = 0) -> FrontEnd:
         return FrontEnd(settings, _projection(options, settings.cepstrum_count, folder / "feature_transform"))
 
 
+def has_plain_features(front_end: FrontEnd) -> bool:
+    """Whether they are the cepstra, their deltas and their accelerations, in that order."""
+    return np.array_equal(front_end.blob, FrontEnd(front_end.settings).blob)
+
+
+def pause_depth(front_end: FrontEnd) -> float:
+    """How far a pause takes the first feature below 0, or 0 if that feature is not loudness."""
+    settings = front_end.settings
+    is_loudness = _are_usual(settings) and has_plain_features(front_end)
+    return _PAUSE_NATS * math.sqrt(settings.filter_count) if is_loudness else 0
+
+
 def _settings(options: dict[str, str]) -> MfccSettings:
     fields = {}
     for option, text in options.items():
@@ -75,10 +89,12 @@ def _settings(options: dict[str, str]) -> MfccSettings:
             except (KeyError, ValueError):
                 raise ValueError(f"{option} cannot be '{text}'") from None
     settings = MfccSettings(**fields)
-    is_usual = (settings.transform, settings.normalization) == ("dct", "utterance")
-    if is_usual and settings.rate >= 16000 and not settings.normalize_variance:
-        return replace(settings, fewest_frames=_FEWEST_FRAMES)
-    return settings
+    return replace(settings, fewest_frames=_FEWEST_FRAMES) if _are_usual(settings) else settings
+
+
+def _are_usual(settings: MfccSettings) -> bool:
+    kind = settings.transform, settings.normalization, settings.normalize_variance
+    return kind == ("dct", "utterance", False) and settings.rate >= 16000
 
 
 def _projection(options: dict[str, str], cepstrum_count: int, transform_path: Path) -> Array:

@@ -3,14 +3,12 @@
 import copy
 from pathlib import Path
 
-import numpy as np
-
 from hsearch.blob import unpack
-from hsearch.frontend.mfcc import FrontEnd
 from hsearch.frontend.tables import count_missing_filters
 from hsearch.grammar.syntax import Level
 from hsearch.models.model import Model
 from hsearch.models.sphinx.acoustics import load_acoustics
+from hsearch.models.sphinx.features import has_plain_features
 
 
 class SphinxModel(Model):
@@ -27,19 +25,19 @@ class SphinxModel(Model):
             return self  # whoever replaced those, as adapting does, has made them fit each other
         missing = count_missing_filters(front_end.settings, rate)
         if missing not in self._by_missing_filters:
-            if not self._has_plain_features():
+            if not self._can_narrow():
                 return self
             self._by_missing_filters[missing] = load_acoustics(self._folder, missing)
         narrowband = copy.copy(self)
         narrowband.front_end, narrowband.scorer = self._by_missing_filters[missing]
         return narrowband
 
-    def _has_plain_features(self) -> bool:
+    def _can_narrow(self) -> bool:
         """Whether each stream is whole sets of cepstra or of their differences, which narrow alike."""
         front_end, scorer = self._by_missing_filters[0]
         settings = front_end.settings
         return (
             not settings.normalize_variance
-            and np.array_equal(front_end.blob, FrontEnd(settings).blob)
+            and has_plain_features(front_end)
             and not (unpack(scorer.blob)["stream_widths"] % settings.cepstrum_count).any()
         )
