@@ -1,3 +1,4 @@
+import copy
 import os
 from pathlib import Path
 
@@ -6,6 +7,8 @@ import pytest
 # Before NumPy loads, and as the command line does: sums round differently on another number of threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import hsearch
+from hsearch.scorers.callbacks import PythonScorer
 from hsearch.simd import available_simd
 
 SHARED = Path(__file__).resolve().parent.parent.parent / "shared"
@@ -27,6 +30,14 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HSEARCH_CACHE", str(run / "hsearch-cache"))
         yield
+
+
+@pytest.fixture
+def unsparing_model():
+    """en-us with every frame of a pause scored, as the exact and segmental searches have it."""
+    model = copy.copy(hsearch.load_model("en-us"))
+    model.scorer = PythonScorer(model.scorer, model.scorer.output_count, model.scorer.feature_count)
+    return model
 
 
 @pytest.fixture(params=["portable", "avx2", "avx512"])

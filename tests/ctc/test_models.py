@@ -125,12 +125,14 @@ def test_a_hybrid_divides_posteriors_by_priors(tmp_path, capsys):
         hsearch.with_priors(model, [1, 2, 3])
 
 
-def test_a_hybrid_network_on_the_levels_of_en_us():
+def test_a_hybrid_network_on_the_levels_of_en_us(unsparing_model):
     model = hsearch.load_model("en-us")
     priors = np.random.default_rng(0).uniform(0.001, 1, len(model.labels)) ** 4
     hybrid = hsearch.with_priors(model, priors, lambda features: model.scorer(features) + np.log(priors))
     result = hsearch.Decoder("grammars/home.hsg", hybrid).decode("examples/audio/kitchen_light.flac")
-    expected = hsearch.Decoder("grammars/home.hsg").decode("examples/audio/kitchen_light.flac")
+    expected = hsearch.Decoder("grammars/home.hsg", unsparing_model).decode(
+        "examples/audio/kitchen_light.flac"
+    )
     assert [(node.symbol, node.end) for node in result.segments("phone")] == [
         (node.symbol, node.end) for node in expected.segments("phone")
     ]

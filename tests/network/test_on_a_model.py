@@ -41,8 +41,9 @@ def test_the_tree_has_every_level_and_tiles_the_input(decode):
     assert sum(node.score for node in result.tree) + two_choices == pytest.approx(result.score)
 
 
-def test_default_pruning_finds_the_exact_path(decode):
-    pruned, exact = decode(START), decode(START, exact=True)
+def test_default_pruning_finds_the_exact_path(decode, unsparing_model):
+    pruned = hsearch.Decoder(hsearch.Grammar.parse(START), unsparing_model).decode(CLIP)
+    exact = decode(START, exact=True)
     assert pruned.text == exact.text == "turn on the kitchen light"
     assert pruned.score == pytest.approx(exact.score, abs=10)
 

@@ -149,7 +149,7 @@ def test_srt_keeps_any_text():
 def test_vtt_keeps_any_text():
     cues = pytest.importorskip("webvtt").from_string(to_vtt(spoken(AWKWARD, start=3661.5)))
     assert cues[0].start == "01:01:01.500"
-    shown = html.unescape(" ".join(cue.text for cue in cues)).replace("\u2060", "")
+    shown = " ".join(cue.text for cue in cues).replace("\u2060", "")
     assert shown.split() == " ".join(SHOWN).split()
 
 

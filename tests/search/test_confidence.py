@@ -94,13 +94,14 @@ def test_garbage_counts_neither_for_nor_against():
     assert decoder.decode(clips("sentence", "digits")).status == "no_match"
 
 
-def test_the_segmental_search_measures_the_same_mismatch(strict):
+def test_the_segmental_search_measures_the_same_mismatch(unsparing_model):
     audio = clips("kitchen_light")
-    strict.decode(audio)
+    by_frames = hsearch.Decoder(ONE_SENTENCE, unsparing_model)
+    by_frames.decode(audio)
     by_segments = hsearch.Decoder(ONE_SENTENCE, search="segmental")
     assert by_segments.decode(audio).confidence > 0.9
     column = CUES.index("mismatch")
-    assert by_segments.cues()[:, column] == pytest.approx(strict.cues()[:, column], abs=0.05)
+    assert by_segments.cues()[:, column] == pytest.approx(by_frames.cues()[:, column], abs=0.05)
 
 
 def test_ctc_forgives_a_letter_and_rejects_another_sentence():

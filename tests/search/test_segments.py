@@ -120,9 +120,9 @@ def test_cache_size_changes_nothing(search):
 
 
 @pytest.mark.parametrize("search", SEARCHES)
-def test_real_speech_through_a_frame_scorer(search):
+def test_real_speech_through_a_frame_scorer(search, unsparing_model):
     audio = "examples/audio/kitchen_light.flac"
-    expected = hsearch.Decoder("grammars/home.hsg").decode(audio)
+    expected = hsearch.Decoder("grammars/home.hsg", unsparing_model).decode(audio)
     result = hsearch.Decoder("grammars/home.hsg", search=search).decode(audio)
     assert (result.text, result.slots) == (expected.text, expected.slots)
     assert result.score == pytest.approx(expected.score, abs=0.1)
