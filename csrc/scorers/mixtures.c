@@ -103,7 +103,13 @@ hs_status hs_mixtures_scorer_init(const void *blob, size_t size, hs_simd simd, h
     hs_status status = hs_mixtures_create(blob, size, simd, &mixtures, error);
     if (status != HS_OK) return status;
     *scorer = (hs_scorer){
-        sizeof *scorer, mixtures, mixtures->feature_count, mixtures->output_count, score, release, 0, NULL};
+        .size = sizeof *scorer,
+        .payload = mixtures,
+        .feature_count = mixtures->feature_count,
+        .output_count = mixtures->output_count,
+        .score = score,
+        .release = release,
+    };
     return HS_OK;
 }
 
