@@ -35,7 +35,7 @@ if(HSEARCH_PYTHON)
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/python/emit_bindings.py _hsearch.c
     DEPENDS python/emit_bindings.py python/interrupt.h include/hsearch.h frontend/transform.h
             compiled/parts.h scorers/statistics.h train/training.h)
-  python_add_library(_hsearch MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_hsearch.c)
+  python_add_library(_hsearch MODULE WITH_SOABI USE_SABI 3.14 ${CMAKE_CURRENT_BINARY_DIR}/_hsearch.c)
   target_include_directories(_hsearch PRIVATE .)
   target_link_libraries(_hsearch PRIVATE hsearch)
   install(TARGETS _hsearch DESTINATION . COMPONENT python)

@@ -44,11 +44,12 @@ def unpack(blob: Blob) -> dict[str, Array]:
     magic, version, array_count = np.frombuffer(blob, _HEADER, 1)[0].item()
     if (magic, version) != (_MAGIC, _VERSION):
         raise ValueError("not hsearch tables of this version")
+    entries: Array = np.frombuffer(blob, _ENTRY, array_count, _HEADER.itemsize)
     arrays = {
         name.partition(b"\0")[0].decode(): blob[offset : offset + size]
         .view(dtype.decode())
         .reshape(shape[shape != _NO_AXIS])
-        for name, dtype, offset, size, shape in np.frombuffer(blob, _ENTRY, array_count, _HEADER.itemsize)
+        for name, dtype, offset, size, shape in entries
     }
     if len(arrays) < array_count:  # C would read the first, and Python the last
         raise ValueError("two of its tables have one name")

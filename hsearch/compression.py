@@ -18,7 +18,7 @@ _BYTES_AT_ANY_RATIO = 4 << 20
 class _Counted(io.RawIOBase):
     """Counts the bytes that are read, since a pipe cannot tell. It is unpacked from `packed`, if given."""
 
-    def __init__(self, file: Any, packed: "_Counted | None" = None) -> None:
+    def __init__(self, file: Any, packed: _Counted | None = None) -> None:
         self._file, self._packed = file, packed
         self.count = 0
 
@@ -34,7 +34,7 @@ class _Counted(io.RawIOBase):
 
 
 @contextmanager
-def unpacked(path: Path, error_type: Callable[[str], Exception]) -> Iterator["io.BufferedReader[Any]"]:
+def unpacked(path: Path, error_type: Callable[[str], Exception]) -> Iterator[io.BufferedReader[Any]]:
     """The file's bytes, decompressed if need be. Failures are raised as `error_type(message)`."""
     try:
         with path.open("rb", _HEAD_SIZE) as file:

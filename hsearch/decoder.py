@@ -1,5 +1,7 @@
 """The decoder that users call. Alignment and batches load on first use, so that decoding starts sooner."""
 
+from __future__ import annotations  # or inspect.signature would look up names that load late
+
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 class Decoder(Recognizer):
     """A grammar compiled on a model. Calls from several threads take turns; `copy` gives each its own."""
 
-    _aligner: "Aligner | None" = None
+    _aligner: Aligner | None = None
 
     def copy(self, model: Model | None = None) -> Self:
         twin = super().copy(model)
@@ -33,7 +35,7 @@ class Decoder(Recognizer):
         inputs: Iterable[AudioSource],
         rate: float | None = None,
         *,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         takes: Takes | None = None,
         **options: Unpack[CallOptions],
     ) -> Iterator[Result]:
@@ -45,17 +47,15 @@ class Decoder(Recognizer):
 
         return decode_many(self, inputs, executor, rate, takes, options)
 
-    def align(
-        self, audio: AudioSource, transcript: "TranscriptSource", rate: float | None = None
-    ) -> "Alignment":
+    def align(self, audio: AudioSource, transcript: TranscriptSource, rate: float | None = None) -> Alignment:
         """Times for a transcript, as text or a file's `Path`. It need not be a sentence of the grammar."""
         return self.aligner.align(audio, transcript, rate)
 
-    def align_scores(self, scores: ArrayLike, transcript: "TranscriptSource") -> "Alignment":
+    def align_scores(self, scores: ArrayLike, transcript: TranscriptSource) -> Alignment:
         return self.aligner.align_scores(scores, transcript)
 
     @property
-    def aligner(self) -> "Aligner":
+    def aligner(self) -> Aligner:
         """On this model, with the grammar's own pronunciations and lower levels. It is made on first use."""
         from hsearch.align.aligner import Aligner
 

@@ -81,7 +81,7 @@ def _parse_result(line: str, place: str) -> tuple[str, str] | None:
     """None for an input that failed, which plain output leaves out too."""
     try:
         result = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         result = None
     match result:
         case {"status": "error"}:

@@ -120,7 +120,7 @@ def _list_archive(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         raise InputError(f"{path} is cut short or is not a .npz file, as numpy.savez writes") from None
     if not members:
         raise InputError(f"{path} holds no matrices")

@@ -39,7 +39,7 @@ def plot_format(path: Path) -> str:
     return kind
 
 
-def write_figure(figure: "Figure", path: Path) -> None:
+def write_figure(figure: Figure, path: Path) -> None:
     figure.savefig(content := io.BytesIO(), format=plot_format(path))
     write_atomically(path, content.getbuffer())
 

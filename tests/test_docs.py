@@ -5,6 +5,7 @@ docs/contributing.md says how to write an example.
 
 import contextlib
 import doctest
+import inspect
 import io
 import re
 import shlex
@@ -156,6 +157,12 @@ def test_the_readme_leads_to_every_page():
 def test_the_api_page_names_everything():
     named = set(re.findall(r"`(?:hsearch )?(\w+)", (CHECKOUT / "docs/api.md").read_text("utf-8")))
     assert {*hsearch.__all__, *COMMANDS} - named == set()
+
+
+@pytest.mark.parametrize("owner", [hsearch.Decoder, hsearch.Result, hsearch.Lattice, hsearch.Aligner])
+def test_signatures_can_be_inspected_though_they_name_what_loads_late(owner):
+    methods = inspect.getmembers(owner, inspect.isfunction)
+    assert "self" in {name for _, method in methods for name in inspect.signature(method).parameters}
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -23,7 +23,7 @@ def chain_blob(symbols: Array, garbage: int, costs: Costs, scale: float) -> Blob
     opening = np.where(is_after_extra, costs.skip_after_extra, costs.skip)
 
     def skipping(sources: Array, skipped: Array) -> Array:
-        cost = opening[sources] + costs.longer_skip * (1 - 1 / np.maximum(skipped, 1))
+        cost: Array = opening[sources] + costs.longer_skip * (1 - 1 / np.maximum(skipped, 1))
         return np.where(skipped > 0, cost / -scale, 0)
 
     sources, skipped = np.nonzero(places[:, None] + np.arange(min(count, LONGEST_SKIP)) < count)

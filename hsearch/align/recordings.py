@@ -25,7 +25,7 @@ class Recording:
     """Beside the rest of the recording. Frames cannot tell, since their own mean is taken from them."""
 
     @classmethod
-    def of_matrix(cls, matrix: Array) -> "Recording":
+    def of_matrix(cls, matrix: Array) -> Recording:
         return cls(len(matrix), lambda start, end: matrix[start:end])
 
 

@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _transcripts(inputs: "Inputs", given: str | None) -> Callable[[str], str | None]:
+def _transcripts(inputs: Inputs, given: str | None) -> Callable[[str], str | None]:
     """From an input's id to its text."""
     from hsearch.evaluation import read_transcripts
     from hsearch.files import read_text
@@ -95,8 +95,8 @@ def _transcripts(inputs: "Inputs", given: str | None) -> Callable[[str], str | N
 
 
 def _alignments(
-    aligner: "Aligner", inputs: "Inputs", text_of: Callable[[str], str | None], rate: float | None
-) -> Iterator[tuple[str, "Alignment"]]:
+    aligner: Aligner, inputs: Inputs, text_of: Callable[[str], str | None], rate: float | None
+) -> Iterator[tuple[str, Alignment]]:
     import numpy as np
 
     from hsearch import Alignment
@@ -115,7 +115,7 @@ def _alignments(
             yield name, Alignment("error", error=str(error))
 
 
-def _warning_of_flags(pairs: Iterable[tuple[str, "Alignment"]]) -> Iterator[tuple[str, "Alignment"]]:
+def _warning_of_flags(pairs: Iterable[tuple[str, Alignment]]) -> Iterator[tuple[str, Alignment]]:
     """For the formats that have no place for them."""
     for name, alignment in pairs:
         counts: Counter[str] = Counter()

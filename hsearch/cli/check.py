@@ -89,7 +89,7 @@ def _parse_text(arguments: argparse.Namespace) -> int:
     return Exit.BAD_INPUT
 
 
-def _level_table(levels: "list[LevelSizes]") -> Iterator[str]:
+def _level_table(levels: list[LevelSizes]) -> Iterator[str]:
     rows = [["level", "symbols", "rules", "nodes", "arcs", "context", "settings and fillers"]]
     for level in levels:
         counts = [f"{count:,}" for count in (level.symbols, level.rules, level.nodes, level.arcs)]
@@ -98,10 +98,12 @@ def _level_table(levels: "list[LevelSizes]") -> Iterator[str]:
         rows.append([level.name, *counts, "{} _ {}".format(*level.context), ", ".join(notes)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *numbers, remark in rows:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), remark]).rstrip()
+        yield "  ".join(
+            [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:-1], strict=True), remark]
+        ).rstrip()
 
 
-def _summary(report: "Report") -> Iterator[str]:
+def _summary(report: Report) -> Iterator[str]:
     for name, size in report.lists.items():
         yield f"list ${name}: {_count(size)} {'entry' if size == 1 else 'entries'}"
     for ngram in report.ngrams:
@@ -123,7 +125,7 @@ def _summary(report: "Report") -> Iterator[str]:
         yield f"perplexity: {report.perplexity:.2f} per word{method}"
 
 
-def _guesses(report: "Report") -> Iterator[str]:
+def _guesses(report: Report) -> Iterator[str]:
     for guess in report.guesses:
         hint = f"  (did you mean '{guess.near}'?)" if guess.near else ""
         shown, rest = guess.pronunciations[:_MOST_SHOWN], guess.pronunciations[_MOST_SHOWN:]

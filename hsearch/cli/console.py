@@ -9,11 +9,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from hsearch.files import writing
-
-Item = TypeVar("Item")
 
 
 class Exit(IntEnum):
@@ -79,7 +77,7 @@ def complain(message: object) -> None:
     tell(f"hsearch: error: {message}")
 
 
-def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], total: int) -> Iterator[Item]:
     """The items, under a progress bar if a person is watching. The bar steps aside while each is handled."""
     if total < 2 or not sys.stderr.isatty():
         yield from items

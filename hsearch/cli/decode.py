@@ -151,7 +151,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
 
 
-def _named_files(decoder: "Decoder") -> Iterator[Path]:
+def _named_files(decoder: Decoder) -> Iterator[Path]:
     stack = decoder.network.stack
     for tier in stack.start, *(tier for layer in stack.layers for tier in layer.tiers):
         yield from (file.path for file in [*tier.source.lexicons, *tier.source.contexts])
@@ -159,8 +159,8 @@ def _named_files(decoder: "Decoder") -> Iterator[Path]:
 
 
 def _decoded(
-    decoder: "Decoder", inputs: "Inputs | None", executor: "Executor | None", arguments: argparse.Namespace
-) -> Iterator[tuple[str, "Result"]]:
+    decoder: Decoder, inputs: Inputs | None, executor: Executor | None, arguments: argparse.Namespace
+) -> Iterator[tuple[str, Result]]:
     from hsearch.batch import decode_batch, split_batch
 
     timeouts: Any = {name: seconds for name in _TIMEOUTS if (seconds := getattr(arguments, name))}
@@ -185,8 +185,8 @@ def _decoded(
 
 
 def _saving_lattices(
-    pairs: Iterable[tuple[str, "Result"]], arguments: argparse.Namespace, sources: Sources, is_split: bool
-) -> Iterator[tuple[str, "Result"]]:
+    pairs: Iterable[tuple[str, Result]], arguments: argparse.Namespace, sources: Sources, is_split: bool
+) -> Iterator[tuple[str, Result]]:
     counts: Counter[str] = Counter()
     for name, result in pairs if is_split else ids.distinct(pairs, ids.file_key):
         counts[name] += 1

@@ -4,11 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from hsearch.cli import console
-
-Item = TypeVar("Item")
 
 _LONGEST_STEM_BYTES = 200  # file systems take 255, with the suffix and that of a partial file
 _UNSAFE_IN_NAME = re.compile(r'[%/\\:*?"<>|\x00-\x1f]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.I)
@@ -30,7 +27,9 @@ def file_key(name: str) -> str:
     return unicodedata.normalize("NFD", file_stem(name).casefold())
 
 
-def distinct(pairs: Iterable[tuple[str, Item]], key: Callable[[str], str]) -> Iterator[tuple[str, Item]]:
+def distinct[Item](
+    pairs: Iterable[tuple[str, Item]], key: Callable[[str], str]
+) -> Iterator[tuple[str, Item]]:
     """Adds ~2, ~3 and so on to an id whose key is taken."""
     uses: Counter[str] = Counter()
     for name, item in pairs:

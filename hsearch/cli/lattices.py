@@ -32,7 +32,7 @@ def prepare(arguments: argparse.Namespace) -> None:
         make_folder(arguments.lattice)
 
 
-def write(arguments: argparse.Namespace, sources: Sources, name: str, lattice: "Lattice | None") -> None:
+def write(arguments: argparse.Namespace, sources: Sources, name: str, lattice: Lattice | None) -> None:
     if arguments.lattice and lattice:
         path = arguments.lattice / (file_stem(name) + _SUFFIXES[arguments.lattice_format])
         sources.protect_from(path)

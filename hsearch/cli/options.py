@@ -85,7 +85,7 @@ def add_weight_arguments(words: argparse._ActionsContainer) -> None:
     )
 
 
-def chosen_model(arguments: argparse.Namespace) -> "Model | None":
+def chosen_model(arguments: argparse.Namespace) -> Model | None:
     import hsearch
 
     names = "blank", "border", "frame_rate", "unlisted_penalty"

@@ -112,7 +112,7 @@ def _files(given: Path) -> list[Path]:
     raise InputError(f"{given} has no file that ends in {', '.join(_SUFFIXES)}")
 
 
-def _summary(lattice: "Lattice") -> dict[str, Any]:
+def _summary(lattice: Lattice) -> dict[str, Any]:
     path = lattice.best_path()
     totals = {
         name: sum(getattr(arc, name) for arc in path)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from hsearch.cli import console, ids
 from hsearch.cli.console import Exit
@@ -16,10 +16,8 @@ from hsearch.files import write_atomically
 if TYPE_CHECKING:
     from hsearch import Model, Result
 
-Item = TypeVar("Item")
 
-
-def told_apart(
+def told_apart[Item](
     arguments: argparse.Namespace, pairs: Iterable[tuple[str, Item]]
 ) -> Iterable[tuple[str, Item]]:
     """Renames an id that would share a file, or a recording of a CTM, with an earlier one."""
@@ -35,8 +33,8 @@ def told_apart(
 def write(
     arguments: argparse.Namespace,
     sources: Sources,
-    results: Iterable[tuple[str, "Result"]],
-    model: "Model",
+    results: Iterable[tuple[str, Result]],
+    model: Model,
     *,
     is_split: bool = False,
     is_live: bool = False,
@@ -76,14 +74,14 @@ class _Writer:
         self.failures = 0
         self.has_success = self.is_interrupted = False
 
-    def until_interrupted(self, items: Iterable[Item]) -> Iterator[Item]:
+    def until_interrupted[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         """Live audio cannot be heard again, so what came before Ctrl-C is still written."""
         try:
             yield from items
         except KeyboardInterrupt:
             self.is_interrupted = True
 
-    def add(self, name: str, results: Iterable["Result"]) -> None:
+    def add(self, name: str, results: Iterable[Result]) -> None:
         """The results of one input. If it fails, an older file of its name is left alone."""
         earlier_failures, output = self.failures, self._arguments.output
         blocks = self._blocks(name, self._noted(name, results))
@@ -102,7 +100,7 @@ class _Writer:
         self._sources.protect_from(path)
         write_atomically(path, text.encode(errors="backslashreplace"))
 
-    def _noted(self, name: str, results: Iterable["Result"]) -> Iterator["Result"]:
+    def _noted(self, name: str, results: Iterable[Result]) -> Iterator[Result]:
         for result in results:
             if result.status == "error":
                 console.complain(f"{name}: {result.error}")
@@ -111,7 +109,7 @@ class _Writer:
                 self.pictured.append(result)
             yield result
 
-    def _blocks(self, name: str, results: Iterator["Result"]) -> Iterator[str]:
+    def _blocks(self, name: str, results: Iterator[Result]) -> Iterator[str]:
         """The text, each piece as soon as it is known."""
         if is_line_an_utterance(self._arguments):
             lines = _json_line if self._kind == "json" else _plain_lines
@@ -120,7 +118,7 @@ class _Writer:
         elif (first := next(results)).status != "error":
             yield from self._timed_blocks(name, chain([first], results))
 
-    def _timed_blocks(self, name: str, results: Iterator["Result"]) -> Iterable[str]:
+    def _timed_blocks(self, name: str, results: Iterator[Result]) -> Iterable[str]:
         from hsearch.outputs import CueLimits, subtitles, to_ctm, to_textgrid
 
         if self._kind == "ctm":
@@ -130,14 +128,14 @@ class _Writer:
         limits = CueLimits(self._arguments.line_length or CueLimits.line_length)
         return (subtitles.srt_blocks if self._kind == "srt" else subtitles.vtt_blocks)(results, limits)
 
-    def _utterance_id(self, name: str, result: "Result") -> str:
+    def _utterance_id(self, name: str, result: Result) -> str:
         if not self._is_split or result.status == "error":
             return name
         self._utterance_counts[name] += 1
         return f"{name}-{self._utterance_counts[name]}"
 
 
-def _json_line(name: str, result: "Result") -> Iterator[str]:
+def _json_line(name: str, result: Result) -> Iterator[str]:
     """In pieces if it is long, so that the whole tree is never in memory."""
     import orjson  # json would take several times as long to write a tree as it took to build
 
@@ -150,7 +148,7 @@ def _json_line(name: str, result: "Result") -> Iterator[str]:
     yield piece + "]}\n"
 
 
-def _plain_lines(name: str, result: "Result") -> Iterator[str]:
+def _plain_lines(name: str, result: Result) -> Iterator[str]:
     if result.status != "error":
         ranked = [(f"{name}-{rank}", other.text) for rank, other in enumerate(result.alternatives, 1)]
         yield "".join(console.plain_line(own, text) + "\n" for own, text in ranked or [(name, result.text)])

@@ -34,6 +34,6 @@ def _identity(path: str | Path) -> tuple[int, int] | None:
     """The same under every name and link. Most arguments are no files, and have none."""
     try:
         status = os.stat(path)  # noqa: PTH116 (Path takes "" for the working directory)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

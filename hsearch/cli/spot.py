@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _show(name: str, detections: Iterable["Detection"], as_json: bool) -> None:
+def _show(name: str, detections: Iterable[Detection], as_json: bool) -> None:
     for found in detections:
         if as_json:
             console.emit_json({"id": name, **asdict(found)})

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def add_file(group: "argparse._ActionsContainer", name: str, help: str) -> None:
+    def add_file(group: argparse._ActionsContainer, name: str, help: str) -> None:
         group.add_argument(name, metavar="FILE", type=options.path, help=help)
 
-    def add_count(group: "argparse._ActionsContainer", name: str, help: str) -> None:
+    def add_count(group: argparse._ActionsContainer, name: str, help: str) -> None:
         group.add_argument(name, metavar="N", type=options.positive_integer, help=help)
 
     parser.add_argument(
@@ -152,7 +152,7 @@ def run(arguments: argparse.Namespace) -> int:
     return Exit.OK
 
 
-def _options(arguments: argparse.Namespace) -> "Options":
+def _options(arguments: argparse.Namespace) -> Options:
     """Each argument has the name of its field."""
     from hsearch.train import TRANSFORMS, Options, Regions, Tying
 

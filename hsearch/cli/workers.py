@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser, jobs_help: str) -> None:
     )
 
 
-def chosen(arguments: argparse.Namespace) -> AbstractContextManager["Executor | None"]:
+def chosen(arguments: argparse.Namespace) -> AbstractContextManager[Executor | None]:
     if arguments.cluster is not None:
         from hsearch.parallel.cluster import connected
 

@@ -53,7 +53,7 @@ def read_pronunciations(path: Path) -> Lent:
         content = unpack(np.memmap(path, np.uint8, "r")[HEADER.itemsize :])[ARRAY].tobytes()
         text, is_whole, is_en_us = json.loads(content)
         return Lent(Grammar.parse(text), is_whole, is_en_us)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise GrammarError(f"{path} has no pronunciations that can be read", fix="compile it again") from None
 
 

@@ -170,7 +170,7 @@ def _to_unit_scale(samples: Array) -> NDArray[np.float32]:
     """Floats and wide integers often hold the values of a narrower integer type; their peak tells."""
     own_scale = 2.0 ** (8 * samples.itemsize - 1)
     if samples.dtype.kind == "u":
-        return (samples / own_scale - 1).astype(np.float32)
+        return np.asarray(samples / own_scale - 1, np.float32)
     if samples.dtype.kind == "i" and samples.itemsize <= 2:
         return np.multiply(samples, 1 / own_scale, dtype=np.float32)
 

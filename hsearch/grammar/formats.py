@@ -71,7 +71,7 @@ def _decode(data: bytes, path: Path, named_at: Place | None) -> str:
     for encoding in preferred:
         try:
             return data.decode(encoding)
-        except (UnicodeError, LookupError):
+        except UnicodeError, LookupError:
             continue
     try:
         text = data.decode(last)
@@ -79,7 +79,7 @@ def _decode(data: bytes, path: Path, named_at: Place | None) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"{path}:{line}: this is not {last.upper()} text; save the file as UTF-8"
         raise GrammarError(message, named_at) from None
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         message = f"{path}:1: the encoding '{last}' is unknown; save the file as UTF-8"
         raise GrammarError(message, named_at) from None
     if last == "latin-1":

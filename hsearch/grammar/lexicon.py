@@ -36,7 +36,7 @@ class Lexicon:
     spelling: NDArray[np.int32]
     log_probability: NDArray[np.float32]
 
-    def subset(self, is_kept: NDArray[np.bool_]) -> "Lexicon":
+    def subset(self, is_kept: NDArray[np.bool_]) -> Lexicon:
         counts, lengths = np.diff(self.first_variant), np.diff(self.first_unit)
         variants = np.repeat(is_kept, counts)
         return Lexicon(

@@ -51,7 +51,7 @@ class Setting(Named):
 
 @dataclass(eq=False, slots=True)
 class Level(Named):
-    statements: list["Statement"]
+    statements: list[Statement]
 
 
 @dataclass(eq=False, slots=True)

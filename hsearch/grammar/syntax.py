@@ -39,21 +39,21 @@ class Self:
 class Sequence:
     """With no items, it matches nothing at no cost."""
 
-    items: list["Expression"]
+    items: list[Expression]
 
 
 @dataclass(eq=False, slots=True)
 class Choice:
     """Options with their probabilities, which sum to 1. `[E]` is a choice between E and nothing."""
 
-    options: list[tuple[float, "Expression"]]
+    options: list[tuple[float, Expression]]
 
 
 @dataclass(eq=False, slots=True)
 class Phrases:
     """One option of a long choice, which stands for all its strings of words. They have no nodes."""
 
-    split: "SplitList"
+    split: SplitList
     place: Place | None = None
 
 
@@ -61,7 +61,7 @@ class Phrases:
 class Loop:
     """`E+`, or `E*` if it may be skipped. `again` is the probability of one more round."""
 
-    body: "Expression"
+    body: Expression
     again: float
     skippable: bool
 
@@ -70,7 +70,7 @@ class Loop:
 class Count:
     """`E{least,most}`: each count is equally likely."""
 
-    body: "Expression"
+    body: Expression
     least: int
     most: int
     place: Place | None = None
@@ -78,7 +78,7 @@ class Count:
 
 @dataclass(eq=False, slots=True)
 class AnyOrder:
-    items: list["Expression"]
+    items: list[Expression]
     place: Place | None = None
 
 
@@ -86,7 +86,7 @@ class AnyOrder:
 class Graph:
     """Arcs are (from, to, label, probability), with an empty Sequence on an empty arc. 0 is the start."""
 
-    arcs: list[tuple[int, int, "Expression", float]]
+    arcs: list[tuple[int, int, Expression, float]]
     finals: dict[int, float]
     place: Place | None = None
 
@@ -113,7 +113,7 @@ class NGram:
 @dataclass(eq=False, slots=True)
 class Slot:
     name: str
-    body: "Expression"
+    body: Expression
     place: Place | None = None
 
 
@@ -121,7 +121,7 @@ class Slot:
 class Valued:
     """`E -> value`."""
 
-    body: "Expression"
+    body: Expression
     value: Value
     place: Place | None = None
 
@@ -129,7 +129,7 @@ class Valued:
 @dataclass(eq=False, slots=True)
 class Combined:
     operation: Literal["sum", "product", "join"]
-    body: "Expression"
+    body: Expression
     place: Place | None = None
 
 

@@ -1,5 +1,7 @@
 """An acyclic graph of timed symbols, in flat arrays."""
 
+from __future__ import annotations  # or inspect.signature would look up names that load late
+
 import math
 import os
 from collections.abc import Iterable
@@ -62,7 +64,7 @@ class Lattice:
     name: str | None = None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Lattice":
+    def load(cls, path: str | os.PathLike[str]) -> Lattice:
         """Read an HTK SLF file, which may be gzipped."""
         from hsearch.lattice.slf_reader import read_slf
 
@@ -74,13 +76,13 @@ class Lattice:
 
         save(self, Path(path))
 
-    def rescored(self, ngram: "NGramSource", weight: float = 1.0) -> "Lattice":
+    def rescored(self, ngram: NGramSource, weight: float = 1.0) -> Lattice:
         """With language scores that are `weight` times the n-gram's, plus `1 - weight` times these."""
         from hsearch.lattice.rescoring import rescore_lattice
 
         return rescore_lattice(self, ngram, weight)
 
-    def weighted(self, scale: float | None = None, penalty: float | None = None) -> "Lattice":
+    def weighted(self, scale: float | None = None, penalty: float | None = None) -> Lattice:
         """With another language weight or another penalty."""
         return replace(
             self,
@@ -88,7 +90,7 @@ class Lattice:
             penalty=self.penalty if penalty is None else penalty,
         )
 
-    def pruned(self, keep: Array) -> "Lattice":
+    def pruned(self, keep: Array) -> Lattice:
         """With only the arcs that are true in `keep`, and of those only the ones still on a whole path."""
         table = self.table[keep]
         ends = list(zip(table["source"].tolist(), table["target"].tolist(), strict=True))

@@ -48,7 +48,7 @@ class NGramModel:
         """Of the 1-grams, the 2-grams and so on."""
         return [end - start for start, end in pairwise(self.order_starts[1:])]
 
-    def truncated(self, order: int) -> "NGramModel":
+    def truncated(self, order: int) -> NGramModel:
         """Without the n-grams that are longer than `order`."""
         kept = self.entries(order)
         arrays = [

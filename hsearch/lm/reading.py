@@ -54,7 +54,7 @@ def is_ngram_file(path: str | Path) -> bool:
             return False
         with unpacked(path, GrammarError) as file:
             head = file.peek()
-    except (GrammarError, OSError):
+    except GrammarError, OSError:
         head = b""
     return head.startswith(sphinx.MAGIC) or _is_arpa(head, path) or _unsupported(head) is not None
 

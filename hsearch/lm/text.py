@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Generic, TextIO, TypeVar
+from typing import TextIO
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from hsearch.errors import GrammarError
 _BLOCK_SIZE = 1 << 18
 _LONGEST_LINE = 10_000_000
 
-Word = TypeVar("Word", str, bytes)
-
 
 @dataclass
 class Block:
@@ -24,7 +22,7 @@ class Block:
     path: Path
     first_line: int
 
-    def part(self, start: int, end: int | None = None) -> "Block":
+    def part(self, start: int, end: int | None = None) -> Block:
         return Block(self.text[start:end], self.path, self.first_line + self.text.count("\n", 0, start))
 
     def error(self, row: int, message: str, fix: str | None = None) -> GrammarError:
@@ -55,7 +53,7 @@ def blocks(file: TextIO, path: Path) -> Iterator[Block]:
         line += block.text.count("\n")
 
 
-class Numbering(Generic[Word]):
+class Numbering[Word: (str, bytes)]:
     """Numbers words as they first come."""
 
     def __init__(self) -> None:

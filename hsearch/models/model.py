@@ -91,7 +91,7 @@ class Model:
             raise InputError("this model has no front end, so it takes matrices (.npy, .npz) and no audio")
         return self.listener
 
-    def for_rate(self, rate: float) -> "Model":
+    def for_rate(self, rate: float) -> Model:
         """The same levels and labels, with the front end and scorer that best suit audio of this rate."""
         return self
 

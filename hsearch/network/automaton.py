@@ -41,7 +41,7 @@ class Tag(NamedTuple):
 class Call:
     """An automaton that is entered through the stack, not copied."""
 
-    automaton: "Automaton"
+    automaton: Automaton
     recursive: bool = False
 
 
@@ -53,10 +53,10 @@ class Part:
     level: int
     list_name: str | None
     source: Expression | None
-    declared: "Automaton | None" = None  # what a list holds until it is replaced
-    ngram: "NGramTables | None" = None
-    classes: dict[int, "Automaton"] = field(default_factory=dict)  # by the n-gram's label
-    unlisted: "Automaton | None" = None  # the words that may come in an n-gram besides its own
+    declared: Automaton | None = None  # what a list holds until it is replaced
+    ngram: NGramTables | None = None
+    classes: dict[int, Automaton] = field(default_factory=dict)  # by the n-gram's label
+    unlisted: Automaton | None = None  # the words that may come in an n-gram besides its own
 
 
 SELF = "\0"
@@ -85,19 +85,19 @@ class Automaton:
     def add_arc(self, source: int, target: int, label: Label = None, weight: float = 0.0) -> None:
         self.arcs[source].append(Arc(label, weight, target))
 
-    def add_copy(self, other: "Automaton") -> int:
+    def add_copy(self, other: Automaton) -> int:
         """Copy in the other's nodes and arcs, but not its finals. Returns where its node 0 went."""
         base = len(self.arcs)
         self.arcs += [[Arc(label, weight, base + to) for label, weight, to in arcs] for arcs in other.arcs]
         return base
 
-    def embed(self, other: "Automaton", source: int, target: int, weight: float) -> None:
+    def embed(self, other: Automaton, source: int, target: int, weight: float) -> None:
         base = self.add_copy(other)
         self.add_arc(source, base, None, weight)
         for node, final_weight in other.finals.items():
             self.add_arc(base + node, target, None, final_weight)
 
-    def ending_with(self, symbol: str) -> "Automaton":
+    def ending_with(self, symbol: str) -> Automaton:
         """With the symbol after each of its strings, unless they all end with it already."""
         last_labels = {arc.label for arcs in self.arcs for arc in arcs if arc.target in self.finals}
         if last_labels == {symbol} and 0 not in self.finals:

@@ -8,11 +8,9 @@ cost of a long sentence before its first frame, where a beam loses it to a short
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
 
 from hsearch.network.automaton import Arc, Automaton, Label
 
-State = TypeVar("State", bound=Hashable)
 _DIGITS = 9
 _EMPTY = 0
 _MOST_ARCS_REMEMBERED = 100
@@ -61,7 +59,7 @@ def _budget(shape: _Shape) -> int:
     return 12 * sum(len(arcs) for arcs, _ in shape) + 500
 
 
-def _explore(
+def _explore[State: Hashable](
     start: State, leave: Callable[[State], tuple[Iterable[tuple[int, float, State]], float | None]]
 ) -> _Shape:
     """The shape of the states reachable from `start`. `leave` gives a state's arcs and final weight."""

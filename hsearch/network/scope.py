@@ -40,7 +40,7 @@ def symbols_of(nodes: list[Expression]) -> list[str]:
 class NGramUse(NamedTuple):
     """A word of the n-gram that is written as one of the grammar's helpers or lists is a class."""
 
-    tables: "NGramTables"
+    tables: NGramTables
     classes: dict[int, HelperCall | ListCall]  # by label
 
 

@@ -124,7 +124,7 @@ class Stack:
             return None
         return self.layers[self.text_level].tiers[0].prefix + self.tokens.border
 
-    def with_word_tier(self, tier: Tier) -> "Stack":
+    def with_word_tier(self, tier: Tier) -> Stack:
         """With this in place of the model's own tier of words."""
         words = self.layers[self.text_level]
         changed = replace(words, tiers=[tier, *words.tiers[1:]])

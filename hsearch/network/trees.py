@@ -11,7 +11,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from hsearch.errors import GrammarError, Place
 from hsearch.files import read_text
@@ -39,11 +39,11 @@ class Question(NamedTuple):
 
 class Fork(NamedTuple):
     question: Question
-    yes: "Tree"
-    no: "Tree"
+    yes: Tree
+    no: Tree
 
 
-Tree: TypeAlias = Fork | str
+type Tree = Fork | str
 
 
 def leaves(tree: Tree) -> list[str]:

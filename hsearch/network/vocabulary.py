@@ -127,7 +127,7 @@ class Vocabulary:
         else:
             self._ids.update(zip(names, count(len(self.names) - len(names))))
 
-    def extended(self, names: list[str]) -> "Vocabulary":
+    def extended(self, names: list[str]) -> Vocabulary:
         """A copy with rules for these symbols too."""
         twin = copy.copy(self)
         twin.names, twin._ids, twin._folded = self.names.copy(), self._ids.copy(), self._folded.copy()

@@ -35,7 +35,7 @@ def draw_result(
     *,
     rate: float | None = None,
     span: tuple[float, float] | None = None,
-) -> "Figure":
+) -> Figure:
     """A matplotlib figure, also saved if `path` names a .png, .svg or .pdf. With no audio, only the tiers.
 
     `rate` is that of an array or a headerless file, by default 16,000. `span` is the seconds to show.
@@ -106,7 +106,7 @@ def _runs(frames: list[Span]) -> list[Span]:
     return runs
 
 
-def _draw_tier(axes: "Axes", level: str, spans: list[Span], colour: str, points_a_second: float) -> None:
+def _draw_tier(axes: Axes, level: str, spans: list[Span], colour: str, points_a_second: float) -> None:
     axes.set(ylim=(0, 1), yticks=[])
     axes.tick_params(bottom=axes.get_subplotspec().is_last_row())  # type: ignore[union-attr]
     axes.set_ylabel(one_line(level), rotation=0, ha="right", va="center", parse_math=False, usetex=False)
@@ -132,7 +132,7 @@ def _draw_tier(axes: "Axes", level: str, spans: list[Span], colour: str, points_
             )
 
 
-def _draw_spectrogram(axes: "Axes", samples: Array, start: float, end: float) -> None:
+def _draw_spectrogram(axes: Axes, samples: Array, start: float, end: float) -> None:
     padded = np.pad(samples, _WINDOW // 2 + 1)
     emphasized = padded[1:] - 0.97 * padded[:-1]
     frames = np.lib.stride_tricks.sliding_window_view(emphasized, _WINDOW)[::_HOP]

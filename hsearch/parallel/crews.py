@@ -53,7 +53,7 @@ class Threads:
         self._stoppable = Stoppable(task)
 
     def size(self) -> int:
-        return getattr(self._executor, "_max_workers", os.cpu_count() or 1)
+        return getattr(self._executor, "_max_workers", os.process_cpu_count() or 1)
 
     def submit(self, row: Row, with_task: bool = False) -> Future[Any]:
         return self._executor.submit(self._stoppable, row)

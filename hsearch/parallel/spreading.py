@@ -4,19 +4,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import Any
 
 from hsearch.errors import HsearchError
 from hsearch.parallel.crews import Missing, Processes, Row, Threads
 from hsearch.parallel.parcels import is_remote
 
-Outcome = TypeVar("Outcome")
-
 # Enough to keep the other workers busy behind one long row, and few enough to bound memory.
 ROWS_AHEAD_PER_WORKER = 4
 
 
-def spread(
+def spread[Outcome](
     task: Callable[..., Outcome],
     rows: Iterable[Row],
     executor: Executor | None,

@@ -24,13 +24,13 @@ _SIGNS_OF_ENGLISH = {"one", "two", "three", "eight"}
 _MARKUP = re.compile(r"<.*>|.*[\0-\x08].*")  # such as <unk>, which is no way to write "unk"
 
 
-def guesser_for(levels: list[Level]) -> "Guesser | None":
+def guesser_for(levels: list[Level]) -> Guesser | None:
     """If these levels of a model have a dictionary of words."""
     words = next((level for level in levels if level.name == "word" and level.lexicons), None)
     return Guesser(words.lexicons[0].path, _pause(words)) if words else None
 
 
-def _pause(words: Level) -> "Phones":
+def _pause(words: Level) -> Phones:
     """The phones of the likeliest filler."""
     name = max(words.fillers, key=lambda own: words.fillers[own].probability, default="")
     bodies = (rule.body for rule in words.rules if rule.head == name)
@@ -42,7 +42,7 @@ class Guesser:
 
     is_exact = False
 
-    def __init__(self, dictionary: Path, pause: "Phones" = ()) -> None:
+    def __init__(self, dictionary: Path, pause: Phones = ()) -> None:
         self._path, self._pause = dictionary, pause
 
     def __call__(self, words: list[str], *, strictly: bool = False) -> Lexicon:
@@ -75,7 +75,7 @@ class Guesser:
                 words[place] = name
         return words
 
-    def _pronounce(self, words: set[str]) -> "dict[str, list[Phones]]":
+    def _pronounce(self, words: set[str]) -> dict[str, list[Phones]]:
         known = {word: word if word in self._index else self._in_own_letters(word) for word in words}
         lacking = {
             own: unicodedata.normalize("NFD", own)
@@ -124,7 +124,7 @@ class Guesser:
         return self._index.keys() >= _SIGNS_OF_ENGLISH
 
     @cached_property
-    def _model(self) -> "GraphoneModel":
+    def _model(self) -> GraphoneModel:
         from hsearch.pronunciation.graphones import GraphoneModel, learn
 
         size = len(self._lexicon.words)
@@ -140,6 +140,6 @@ class Guesser:
         return GraphoneModel(learn_aloud() if is_small else cached("graphones-2", [self._path], learn_aloud))
 
 
-def _joined(reading: list[str], phones: "dict[str, list[Phones]]") -> "list[Phones]":
+def _joined(reading: list[str], phones: dict[str, list[Phones]]) -> list[Phones]:
     combinations = itertools.product(*map(phones.__getitem__, reading))
     return [sum(parts, ()) for parts in itertools.islice(combinations, _MOST_VARIANTS)]

@@ -31,12 +31,12 @@ class Node:
     end: float | None = None
     start_frame: int | None = None
     end_frame: int | None = None
-    children: list["Node"] = field(default_factory=list, repr=False)
+    children: list[Node] = field(default_factory=list, repr=False)
     confidence: float | None = None
     """Of a word, from 0 to 1."""
-    _tree: "FlatTree | None" = field(default=None, repr=False, compare=False)
+    _tree: FlatTree | None = field(default=None, repr=False, compare=False)
 
-    def __getattr__(self, name: str) -> list["Node"]:
+    def __getattr__(self, name: str) -> list[Node]:
         """Python asks this only for what is unset."""
         if name != "children" or self._tree is None:
             raise AttributeError(f"a Node has no attribute '{name}'")
@@ -123,7 +123,7 @@ class FlatTree:
         """Without children. Unlike `of_level`, it leaves no cycle to keep the tree until a collection."""
         return self._make(self.nodes[self.nodes["parent"] < 0])
 
-    def parts(self, least_nodes: int) -> Iterator["FlatTree"]:
+    def parts(self, least_nodes: int) -> Iterator[FlatTree]:
         """Runs of whole top nodes, so that not all of a long recording's need be built at once."""
         tops = np.flatnonzero(self.nodes["parent"] < 0)
         firsts = tops[np.diff(tops // least_nodes, prepend=-1) > 0]

@@ -1,5 +1,7 @@
 """What a decoding gives: the text, the slots and the timed tree of every level."""
 
+from __future__ import annotations  # or inspect.signature would look up names that load late
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -45,15 +47,15 @@ class Result:
     ended_by: str | None = None
     """For an utterance of a stream: its span in seconds, and which timeout ended it."""
     make_tree: Callable[[], list[Node]] = field(default=list, repr=False)
-    alternatives: list["Result"] = field(default_factory=list, repr=False)
+    alternatives: list[Result] = field(default_factory=list, repr=False)
     """If `nbest` was asked for: distinct texts, best first. The first is this result's own."""
-    lattice: "Lattice | None" = field(default=None, repr=False)
+    lattice: Lattice | None = field(default=None, repr=False)
     levels: tuple[str, ...] = field(default=(), repr=False)
     language_scale: float = field(default=1.0, repr=False)
     """What `language_score` is multiplied by in `score`."""
 
     @classmethod
-    def failure(cls, message: str) -> "Result":
+    def failure(cls, message: str) -> Result:
         return cls("error", error=message)
 
     @cached_property
@@ -71,7 +73,7 @@ class Result:
             return [node for result in self.make_tree.results for node in result.segments(level, fillers)]
         return list(_find(self.tree, level, fillers))
 
-    def rescored(self, model: "NGramSource | Callable[[str], float]", weight: float = 1.0) -> "Result":
+    def rescored(self, model: NGramSource | Callable[[str], float], weight: float = 1.0) -> Result:
         """The best alternative under an n-gram, or under a function from a text to its natural-log score.
 
         Each language score becomes `weight` times the model's plus `1 - weight` times the old one. Texts that

@@ -50,7 +50,7 @@ class Mixtures:
 
 
 def make_tables(mixtures: Mixtures) -> Blob:
-    streams = list(map(density_tables, mixtures.means, mixtures.variances))
+    streams = list(map(density_tables, mixtures.means, mixtures.variances, strict=True))
     widths = [means.shape[2] for means in mixtures.means]
     codebook_count, density_count = streams[0].order.shape
     counts = (sum(widths), len(mixtures.codebooks), codebook_count, len(streams), density_count)

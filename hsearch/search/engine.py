@@ -42,7 +42,7 @@ class Engine:
         for name, value in options.items():
             try:
                 setattr(chosen, name, value)
-            except (OverflowError, TypeError):
+            except OverflowError, TypeError:
                 raise HsearchError(f"{name} cannot be {value!r}") from None
         self._handle = create("hs_decoder", tables, chosen)
         self.part_blobs: dict[int, Blob] = {}
@@ -65,7 +65,7 @@ class Engine:
             call(lib.hs_decoder_allow_intent, self._handle, intent.encode(), intent not in intents)
         self.intents_off = intents
 
-    def on(self, network: Network, options: dict[str, float] | None = None) -> "Engine":
+    def on(self, network: Network, options: dict[str, float] | None = None) -> Engine:
         """Another one with the same parts and hotwords, on the same network or on it with more words."""
         twin = Engine(network, options or self.options, self._frame_rate)
         twin.set_parts(self.part_blobs)

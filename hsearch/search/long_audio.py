@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _LONGEST_SENTENCE_SECONDS = 3600
 
 
-def decode_long(decoder: "Recognizer", audio: Audio, options: "CallOptions") -> Result:
+def decode_long(decoder: Recognizer, audio: Audio, options: CallOptions) -> Result:
     """Any sentences of an n-gram make one, so dictation is simply cut at its pauses.
 
     Under another grammar the recording may be one long sentence or many short ones, so both are tried. The
@@ -51,7 +51,7 @@ def decode_long(decoder: "Recognizer", audio: Audio, options: "CallOptions") -> 
 
 
 def _split_and_listen(
-    decoder: "Recognizer", audio: Audio, options: "CallOptions"
+    decoder: Recognizer, audio: Audio, options: CallOptions
 ) -> tuple[list[Result], Array | None]:
     """In one pass, as a pipe allows no second. What is too long for one sentence has no features."""
     listener, utterances = decoder.model.for_rate(audio.rate).require_listener(), []

@@ -61,7 +61,7 @@ class Spotter:
         self._decoder = Recognizer(grammar, model, reject=0)
         self._decoder.set_list("keywords", self.keywords)
 
-    def stream(self, rate: float | None = None, *, channels: int = 1) -> "KeywordStream":
+    def stream(self, rate: float | None = None, *, channels: int = 1) -> KeywordStream:
         return self._stream(rate, channels, _LIVE_WINDOW)
 
     def spot(self, audio: AudioSource, rate: float | None = None) -> Iterator[Detection]:
@@ -69,7 +69,7 @@ class Spotter:
         blocks, rate = open_audio(audio, rate, self._decoder.model.require_listener().rate)
         return self._stream(rate, 1, _RECORDED_WINDOW).results(blocks)
 
-    def _stream(self, rate: float | None, channels: int, window: int) -> "KeywordStream":
+    def _stream(self, rate: float | None, channels: int, window: int) -> KeywordStream:
         """Speech with no pause is heard in windows, which overlap by enough to hold any keyword."""
         overlap = _SPARE_SECONDS + _SECONDS_PER_LETTER * max(map(len, self.keywords))
         stream = self._decoder.stream(

@@ -55,7 +55,7 @@ class Partial:
 class Stream(ABC):
     """Made by `Decoder.stream`. Its results do not depend on how the input is divided into chunks."""
 
-    def __init__(self, decoder: "Recognizer", timeouts: Timeouts, options: "CallOptions") -> None:
+    def __init__(self, decoder: Recognizer, timeouts: Timeouts, options: CallOptions) -> None:
         self._decoder, self._call_options = decoder, options
         self._frame_rate = decoder.model.frame_rate
         self._options = ffi.new("hs_stream_options *", lib.hs_stream_defaults())

@@ -26,12 +26,12 @@ _NATIVE_SAMPLES = {
 
 
 def open_stream(
-    decoder: "Recognizer",
+    decoder: Recognizer,
     rate: float | None,
     takes: Takes | None,
     channels: int,
     timeouts: Timeouts,
-    options: "CallOptions",
+    options: CallOptions,
 ) -> Stream:
     model = decoder.model
     takes = takes or ("audio" if model.listener else "features" if model.scorer else "scores")
@@ -50,9 +50,9 @@ def open_stream(
 class _Audio(Stream):
     def __init__(
         self,
-        decoder: "Recognizer",
+        decoder: Recognizer,
         timeouts: Timeouts,
-        options: "CallOptions",
+        options: CallOptions,
         rate: float | None,
         channels: int,
     ) -> None:
@@ -156,9 +156,7 @@ class _WholeUtterances(_Audio):
 
 
 class _Frames(Stream):
-    def __init__(
-        self, decoder: "Recognizer", timeouts: Timeouts, options: "CallOptions", takes: Takes
-    ) -> None:
+    def __init__(self, decoder: Recognizer, timeouts: Timeouts, options: CallOptions, takes: Takes) -> None:
         super().__init__(decoder, timeouts, options)
         self._takes, self._are_logits = takes, isinstance(decoder.model.scorer, PosteriorScorer)
         scorer = decoder._attach(decoder.model) if takes == "features" or self._are_logits else None

@@ -168,7 +168,7 @@ def _by_rule(number: int, rule: str) -> str:
 
 
 @functools.cache
-def _engine() -> "RbnfEngine":
+def _engine() -> RbnfEngine:
     from unicode_rbnf import RbnfEngine
 
     return RbnfEngine.for_language("en")

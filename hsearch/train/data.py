@@ -7,7 +7,7 @@ from functools import partial, reduce
 from itertools import groupby
 from operator import iadd
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hsearch.blob import Array
 from hsearch.errors import HsearchWarning, InputError
@@ -24,7 +24,6 @@ from hsearch.train.options import Options
 from hsearch.train.shards import Shard, make_shard
 from hsearch.train.transcripts import Transcripts
 
-Outcome = TypeVar("Outcome")
 SpeakerTaker = Callable[[str, TransformSums], None]
 
 # Shards do not depend on the executor, and are summed in order, so neither do the results.
@@ -56,7 +55,7 @@ class Data:
         if not something_is_left:
             raise InputError(f"no utterance of {self._folder} is left to train on; the warnings say why")
 
-    def map(self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
+    def map[Outcome](self, task: Callable[..., Outcome], *columns: Iterable[Any]) -> Iterator[Outcome]:
         return spread(task, zip(*columns, strict=True), self.executor)
 
     def extract(

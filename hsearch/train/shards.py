@@ -30,19 +30,19 @@ class Shard:
             np.load(self.source, mmap_mode="r") if isinstance(self.source, Path) else self.source
         )
 
-    def stored(self, path: Path) -> "Shard":
+    def stored(self, path: Path) -> Shard:
         with writing(path):
             np.save(path, self.features())
         return replace(self, source=path)
 
-    def loaded(self) -> "Shard":
+    def loaded(self) -> Shard:
         """For a worker, which may not see the file."""
         return replace(self, source=self.features())
 
     def spans(self) -> Iterator[tuple[Utterance, slice]]:
         return zip(self.utterances, (slice(*ends) for ends in pairwise(self.starts)), strict=True)
 
-    def part(self, keep: Callable[[Utterance], bool]) -> "Shard":
+    def part(self, keep: Callable[[Utterance], bool]) -> Shard:
         """The utterances to keep must be neighbours, as a speaker's are, and all that are no copies."""
         utterances, spans = zip(*(pair for pair in self.spans() if keep(pair[0])), strict=True)
         first, end = spans[0].start, spans[-1].stop
@@ -50,7 +50,7 @@ class Shard:
             self.features()[first:end], list(utterances), [0, *(span.stop - first for span in spans)]
         )
 
-    def of(self, speaker: str) -> "Shard":
+    def of(self, speaker: str) -> Shard:
         return self.part(lambda utterance: utterance.speaker == speaker)
 
     def padded(self, reach: int) -> tuple[Array, Array]:

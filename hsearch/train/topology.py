@@ -29,7 +29,7 @@ class Topology:
     moves: Array  # [node][node]: the probabilities on leaving, with the exit in column 0
 
     @classmethod
-    def of(cls, rule: Rule, automaton: Automaton) -> "Topology":
+    def of(cls, rule: Rule, automaton: Automaton) -> Topology:
         if rule.context.left or rule.context.right or rule.context.position or not can_cut(automaton):
             fix = "write only states, loops and choices; training finds the contexts itself"
             raise GrammarError("this rule cannot be the topology of an HMM", rule.place, fix)
@@ -44,7 +44,7 @@ class Topology:
             [name for _, name in nodes[1:]], stays / (stays + leaving), np.exp(moves) / leaving[:, None]
         )
 
-    def for_unit(self, unit: str) -> "Topology":
+    def for_unit(self, unit: str) -> Topology:
         return replace(self, states=[name if "_" in name else f"{unit}_{name}" for name in self.states])
 
     def expression(self, trained_stays: Mapping[str, float]) -> str:

@@ -69,7 +69,7 @@ class Trainer:
         for features in map(Shard.features, self.data.training_shards):
             counts[0] += len(features)
             moments[0] += [features.sum(axis=0, dtype=float), np.square(features).sum(axis=0, dtype=float)]
-        self.data.require(counts[0] > 0)
+        self.data.require(bool(counts[0] > 0))
         floor = maximization.variance_floor(counts, moments)
         self.parameters = Parameters(
             states, maximization.single_gaussians(counts, moments, floor, 0), counts, floor

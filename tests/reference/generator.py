@@ -78,7 +78,7 @@ def random_case(seed, max_levels=6, max_frames=14, empty_symbols=True, max_work=
         try:
             case = _CaseMaker(random, level_count, max_frames, empty_symbols, ngram_share).case(seed)
             case.best_score = best_score(case.grammar, case.frames, max_work)
-        except (_DeadEnd, TooMuchWork):
+        except _DeadEnd, TooMuchWork:
             continue
         return case
 

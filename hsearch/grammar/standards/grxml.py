@@ -37,7 +37,7 @@ class _Element:
     name: str
     attributes: dict[str, str]
     place: Place
-    content: list["_Element | _Text"] = field(default_factory=list)
+    content: list[_Element | _Text] = field(default_factory=list)
 
     def required(self, attribute: str) -> str:
         if not self.attributes.get(attribute):

@@ -143,7 +143,7 @@ class CtcModel(Model):
 
 class _FreeLoop(Graph):
     @classmethod
-    def of(cls, options: list[Expression], again: float = 1.0) -> "_FreeLoop":
+    def of(cls, options: list[Expression], again: float = 1.0) -> _FreeLoop:
         return cls(
             [*((0, 1, option, 1.0) for option in options), (1, 0, Sequence([]), again)], {0: 1.0, 1: 1.0}
         )

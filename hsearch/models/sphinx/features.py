@@ -86,7 +86,7 @@ def _settings(options: dict[str, str]) -> MfccSettings:
             name, parse = _SETTINGS[option]
             try:
                 fields[name] = parse(text)
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 raise ValueError(f"{option} cannot be '{text}'") from None
     settings = MfccSettings(**fields)
     return replace(settings, fewest_frames=_FEWEST_FRAMES) if _are_usual(settings) else settings

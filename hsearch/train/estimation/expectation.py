@@ -72,7 +72,7 @@ class Expectation:
             sums.score += score / self.search.acoustic_scale + frame_count * volume
             sums.frame_count += frame_count
 
-        occupancies = np.frombuffer(b"".join(found), OCCUPANCY)  # type: ignore[arg-type]
+        occupancies = np.frombuffer(b"".join(found), OCCUPANCY)
         pulls = accumulator.add(features, occupancies, self.for_transforms)
         sums.stays += np.bincount(occupancies["output"], occupancies["staying"], output_count)
         if self.for_transforms:

@@ -18,10 +18,10 @@ from hsearch.train.questions import cheapest_merge, clustered, fit
 class _Node:
     rows: Array
     question: int = -1
-    children: tuple["_Node", ...] = ()
+    children: tuple[_Node, ...] = ()
     label: str = ""
 
-    def leaves(self) -> list["_Node"]:
+    def leaves(self) -> list[_Node]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self]
 
 

@@ -109,7 +109,7 @@ def _fit(trainer: Trainer, kind: str, frames: Array, labels: Array) -> Classifie
     )
 
 
-def _estimator(kind: str, options: Options, frames: Array, class_count: int) -> "KernelClassifier":
+def _estimator(kind: str, options: Options, frames: Array, class_count: int) -> KernelClassifier:
     from hsearch.classifiers import ReducedSupportVectorClassifier, RelevanceVectorClassifier
 
     shared: dict[str, Any] = {

@@ -130,7 +130,9 @@ class FeatureAccuracy:
         """The expected number of right phones, and its derivative by the weights of the `trained` parts."""
         passes = self._passes(transform, trained)
         by_group = self._group_sums(passes)
-        refits = [self._refit(sums) for sums in map(GaussianSums, *map(_of_the_others, by_group))]
+        refits = [
+            self._refit(sums) for sums in map(GaussianSums, *map(_of_the_others, by_group), strict=True)
+        ]
         right_phones, moment_slopes, slopes = 0.0, np.zeros_like(by_group.moments), passes.no_slopes()
 
         gaussians = [refits[group].gaussians for group in self._groups]
