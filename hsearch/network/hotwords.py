@@ -55,7 +55,7 @@ def _any_of(words: list[str], symbols: Array) -> Blob:
 
 def _trie(hotwords: Hotwords, symbols: Array, symbol_count: int) -> Blob | None:
     """Each word of a phrase earns the phrase's weight. It is paid in advance, as the best that may come."""
-    said = np.append(symbols, -1)[hotwords.split.labels]
+    said = np.concatenate((symbols, [-1]))[hotwords.split.labels]
     ends = np.flatnonzero(hotwords.split.labels < 0)
     lengths = np.diff(ends, prepend=-1) - 1
     is_sayable = np.diff(np.cumsum(said < 0)[ends], prepend=0) == 1
@@ -64,7 +64,7 @@ def _trie(hotwords: Hotwords, symbols: Array, symbol_count: int) -> Blob | None:
     weights = np.array(list(hotwords.weights.values()))[is_sayable]
     ends, lengths = ends[is_sayable], lengths[is_sayable]
     sources, labels, _, leaves = trie_of(said, ends - lengths, weights, root=0)
-    parents = np.append(0, sources)
+    parents = np.concatenate(([0], sources))
 
     earned = np.zeros(len(parents))
     earned[leaves] = weights  # of those that differ only in case, the last counts

@@ -39,7 +39,7 @@ class Network:
     def is_in_ngram(self) -> Array:
         """By word, with a last True that serves for -1."""
         is_listed = np.zeros(len(self.vocabularies[self.stack.text_level].names) + 1, bool)
-        is_listed[np.append(np.maximum(unpack(self.blob)["ngram_symbols"], -1), -1)] = True
+        is_listed[np.concatenate((np.maximum(unpack(self.blob)["ngram_symbols"], -1), [-1]))] = True
         return is_listed
 
     def covers(self, level: int, words: list[str]) -> bool:

@@ -229,7 +229,7 @@ class Tables:
             )
             warnings.warn(message, HsearchWarning, stacklevel=2)
         unlisted = GRAPH_NODE - self._graphs.add(part.unlisted, subgraphs.spell) if part.unlisted else -1
-        return np.append(symbols, unlisted)
+        return np.concatenate((symbols, unlisted), axis=None)
 
 
 def _can_gain(arrays: dict[str, Array], parts: list[Part]) -> bool:

@@ -91,7 +91,7 @@ class Competitors(NamedTuple):
         return expected[0], self._by_cell(posteriors), self._by_cell(derivatives)
 
     def _by_arc(self, values: Array) -> Array:
-        return np.asarray(np.append(values, 0.0)[self.arcs["symbol"]])
+        return np.asarray(np.concatenate((values, [0.0]))[self.arcs["symbol"]])
 
     def _by_cell(self, values: Array) -> Array:
         return np.bincount(self.arcs["symbol"] + 1, values, len(self.cells) + 1)[1:]

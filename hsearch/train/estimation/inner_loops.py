@@ -122,7 +122,8 @@ class Trellis:
     def best_path(self, graph: StateGraph, frames: Array, mixtures: Accumulator | None) -> Array:
         """Each frame's output, or nothing if no path fits."""
         _, path = self.align(graph, frames, mixtures, Search(viterbi=True))
-        return np.take(path["output"], np.argsort(path["frame"]))
+        outputs: Array = path["output"]
+        return outputs[np.argsort(path["frame"])]
 
     def score(self, cells: Array, features: Array, mixtures: Accumulator) -> Array:
         """The log likelihood of each `OCCUPANCY`'s frame under its output."""
