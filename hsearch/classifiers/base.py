@@ -13,6 +13,7 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from threadpoolctl import threadpool_limits
 
 from hsearch.blob import Array
 from hsearch.classifiers.scaling import shift_and_scale
@@ -104,9 +105,11 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # With two classes, the first is the second with its sign turned.
         binary = len(self.classes_) == 2
         trained = range(binary, len(self.classes_))
-        machine = self._train(
-            kernel, inputs, labels, trained, None if groups is None else column_or_1d(groups)[order]
-        )
+        # NumPy and SciPy each bring a BLAS, and the threads of one spin while those of the other work.
+        with threadpool_limits(1, "blas"):
+            machine = self._train(
+                kernel, inputs, labels, trained, None if groups is None else column_or_1d(groups)[order]
+            )
         signs = np.array([-1, 1] if binary else 1)
         self.machine_ = KernelMachine(
             kernel, machine.vectors, machine.weights * signs, machine.biases * signs, shift, scale

@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hsearch.classifiers import make_classifier, svm
 from hsearch.errors import HsearchError
@@ -158,3 +159,19 @@ def test_the_missing_extra_is_named():
         "hsearch[kernel]"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+def test_fitting_uses_one_blas_thread_and_leaves_the_callers_choice(monkeypatch):
+    def thread_counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def watched(*arguments):
+        during.append(thread_counts())
+        return train(*arguments)
+
+    classifier, during = make_classifier("rvm"), []
+    train = classifier._train
+    monkeypatch.setattr(classifier, "_train", watched)
+    with threadpool_limits(2, "blas"):
+        classifier.fit(*gaussians(100, 0)[:2])
+        assert (during, thread_counts()) == ([{1}], {2})
