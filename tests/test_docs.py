@@ -20,6 +20,8 @@ from markdown_it import MarkdownIt
 
 import hsearch
 from hsearch.cli.main import COMMANDS, _parse, main
+from hsearch.outputs import draw_result
+from hsearch.search.stream import Stream
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = ["README.md", "CHANGELOG.md", "examples/README.md"]
@@ -159,10 +161,14 @@ def test_the_api_page_names_everything():
     assert {*hsearch.__all__, *COMMANDS} - named == set()
 
 
-@pytest.mark.parametrize("owner", [hsearch.Decoder, hsearch.Result, hsearch.Lattice, hsearch.Aligner])
+@pytest.mark.parametrize("owner", [hsearch.Decoder, hsearch.Result, hsearch.Lattice, hsearch.Aligner, Stream])
 def test_signatures_can_be_inspected_though_they_name_what_loads_late(owner):
     methods = inspect.getmembers(owner, inspect.isfunction)
     assert "self" in {name for _, method in methods for name in inspect.signature(method).parameters}
+
+
+def test_the_signature_of_draw_result_can_be_inspected_without_matplotlibs_names():
+    assert inspect.signature(draw_result).return_annotation == "Figure"
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,5 +1,7 @@
 """A picture of a result: its tiers over the spectrogram."""
 
+from __future__ import annotations  # or inspect.signature would look up names that load late
+
 import math
 import os
 import warnings

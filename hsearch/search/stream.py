@@ -1,5 +1,7 @@
 """An endless input, decoded utterance by utterance."""
 
+from __future__ import annotations  # or inspect.signature would look up names that load late
+
 import math
 import numbers
 from abc import ABC, abstractmethod
